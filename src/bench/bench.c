@@ -219,7 +219,7 @@ static int emit_results(struct sink *sink, struct side sides[2], int shift_error
 
 int run_bench(struct sink *sink)
 {
-	struct header *header = make_header(&(struct session_options){ 0 }, NULL, 0);
+	struct header *header = make_header(&(struct session_options){ .kind = "bench" }, NULL, 0);
 	struct side *sides = xalloc(2 * sizeof(*sides));
 	struct end end = { .lost = NUM(0) };
 	int error, shift_error = 0;

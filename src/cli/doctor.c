@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/judge.h"
 #include "doctor/survey.h"
+#include "host/workloads.h"
 #include "output/facts.h"
 #include "probes/probe.h"
 #include "rules/engine.h"
@@ -32,6 +33,7 @@ static int survey(const char *root, const struct run_options *options, struct si
 		  struct outputs *outputs)
 {
 	struct session_options trial = options->session;
+	struct workload_namer namer;
 	char *every_probe = NULL;
 	int error, close_error;
 
@@ -39,7 +41,9 @@ static int survey(const char *root, const struct run_options *options, struct si
 		append(&every_probe, "%s,", (*probe)->name);
 	trial.scope.probes = every_probe;
 	trial.duration_ns = PROBE_TRIAL_NS;
-	error = run_survey(root, &trial, sink);
+	workload_namer_init(&namer, root, sink);
+	error = run_survey(root, &trial, &namer.sink);
+	workload_namer_release(&namer);
 	close_error = writer_close(&outputs->writer);
 	free(every_probe);
 	return error ? error : close_error;

@@ -178,6 +178,7 @@ int parse_run_options(struct command_line *line, struct run_options *options, in
 	if (!options->session.interval_ns)
 		options->session.interval_ns = NSEC_PER_SEC;
 	result = parse_command_line(line, argc, argv);
+	options->session.kind = line->name;
 	options->session.scope.probes = options->probes;
 	options->session.scope.cgroup = options->cgroup;
 	options->session.command = line->command;

@@ -6,13 +6,10 @@
 
 #include "cli/commands.h"
 #include "cli/judge.h"
-#include "rules/promise.h"
 #include "util/units.h"
 
 /* How the second process is told what it is: this, a descriptor, and 0 or 1 for --disruptive. */
 #define TRIALS_ARGUMENT "trials-into"
-
-static const struct rule *const promises[] = { PROMISE_RULES, NULL };
 
 static const struct option_spec own_specs[] = {
 	{ "disruptive", 0, NULL, "also switch the host's clocksource, and then back", parse_flag,
@@ -22,7 +19,7 @@ static const struct option_spec own_specs[] = {
 
 static void more_help(void)
 {
-	print_rule_help(promises);
+	print_rule_help(verify_rules);
 }
 
 static enum exit_status verify(struct run_options options, bool disruptive)
@@ -37,7 +34,7 @@ static enum exit_status verify(struct run_options options, bool disruptive)
 		return EXIT_CANNOT_RUN;
 	snprintf(fd, sizeof(fd), "%d", feed.fd);
 	options.session.command = argv;
-	status = run_and_judge_through(&options, promises, &feed.stage);
+	status = run_and_judge_through(&options, verify_rules, &feed.stage);
 	close(feed.fd);
 	return status;
 }

@@ -68,7 +68,7 @@ void try_probes(const char *root, const struct session_options *options, struct 
 		trial->obstacle = xstrdup(last_error());
 	if (!trial->header)
 		trial->header = header_without_probes(options, trial->obstacle);
-	trial->header->interval_ns = (struct num){ 0 };
+	trial->header->interval_ns = trial->header->duration_ns = (struct num){ 0 };
 }
 
 void free_probe_trial(struct probe_trial *trial)

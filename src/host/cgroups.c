@@ -9,9 +9,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "util/base.h"
-
-#define CONTAINER_ID_DIGITS 64
+#include "record/types/process.h"
 
 /* The hybrid layout first, as its path is the longer. */
 static const char *const mount_points[] = { "/sys/fs/cgroup/unified", "/sys/fs/cgroup" };
@@ -115,13 +113,21 @@ static char *container_named_by(const char *name)
 	return NULL;
 }
 
+/* A Podman pod has an id like a container's, and a cgroup above those of its containers. */
+static bool is_pod(const char *parent, const char *name)
+{
+	return is_like(name, "*.slice") ||
+	       (!strcmp(parent, "libpod_parent") && !is_like(name, "libpod-*"));
+}
+
 /* The outermost: that is the one this host's engine knows, and a container cannot forge it. */
 char *cgroup_container(const char *path)
 {
 	char *copy = xstrdup(path), *rest = copy, *container = NULL;
+	const char *parent = "";
 
-	for (char *name; !container && (name = strsep(&rest, "/"));)
-		container = container_named_by(name);
+	for (char *name; !container && (name = strsep(&rest, "/")); parent = name)
+		container = is_pod(parent, name) ? NULL : container_named_by(name);
 	free(copy);
 	return container;
 }

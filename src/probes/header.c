@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
+#include "bpf/arch.h"
 #include "host/files.h"
 #include "probes/probe.h"
 #include "record/json.h"
@@ -93,10 +94,13 @@ struct header *make_header(const struct session_options *options, const struct p
 		append(&command, "%s%.256s", i ? " " : "", options->command[i]);
 	header.format = NUM(RECORD_FORMAT);
 	header.version = SLOWPATH_VERSION;
+	header.kind = options->kind;
+	header.arch = ABI_NATIVE_NAME;
 	header.kernel = system.release;
 	header.boot_id = boot_id;
 	header.host = system.nodename;
 	header.command = command;
+	header.duration_ns = NUM_IF(options->duration_ns, options->duration_ns);
 	header.interval_ns = NUM(options->interval_ns);
 	header.scope = describe_scope(&options->scope, NULL);
 	header.probes = json_object_new_object();

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "host/workloads.h"
 #include "probes/session.h"
 
 #include <bpf/bpf.h>
@@ -238,15 +239,17 @@ static void catch_stop_signals(struct session *session)
 int run_attended_session(const struct session_options *options, struct sink *sink,
 			 struct attendant *attendant)
 {
+	struct workload_namer namer;
 	struct session session = {
 		.options = options,
-		.sink = sink,
+		.sink = &namer.sink,
 		.attendant = attendant,
 		.barrier_map = -1,
 		.barrier_value = -1,
 	};
 	int error;
 
+	workload_namer_init(&namer, "", sink);
 	session.loop = attendant->loop ? attendant->loop : must_have(event_base_new());
 	catch_stop_signals(&session);
 	select_probes(&session);
@@ -259,6 +262,7 @@ int run_attended_session(const struct session_options *options, struct sink *sin
 		error = session.error;
 	}
 	close_session(&session);
+	workload_namer_release(&namer);
 	return error;
 }
 

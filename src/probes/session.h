@@ -6,6 +6,7 @@
 #include "record/scope.h"
 
 struct session_options {
+	const char *kind; /* the command's name, for the header */
 	struct scope scope;
 	int64_t duration_ns; /* 0: until a signal, or the command's end */
 	int64_t interval_ns;

@@ -10,6 +10,7 @@
 
 #include "record/json.h"
 #include "record/lines.h"
+#include "record/old_headers.h"
 #include "record/progress.h"
 #include "record/types/run.h"
 
@@ -146,7 +147,7 @@ static int read_lines(struct reader *reader, struct lines *lines)
 	}
 }
 
-int read_recording(const char *path, struct sink *sink)
+static int read_file(const char *path, struct sink *sink)
 {
 	bool standard_input = !strcmp(path, "-");
 	struct reader reader = { .name = standard_input ? "standard input" : path, .sink = sink };
@@ -170,4 +171,15 @@ int read_recording(const char *path, struct sink *sink)
 	lines_close(lines);
 	close(fd);
 	return error ? error : sink_flush(sink);
+}
+
+int read_recording(const char *path, struct sink *sink)
+{
+	struct header_completer completer;
+	int error;
+
+	header_completer_init(&completer, sink);
+	error = read_file(path, &completer.sink);
+	header_completer_release(&completer);
+	return error;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "rules/engine.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,6 +64,7 @@ static void hear_terms(struct hearing *hearing, void *state, struct finding **la
 	if (heard && selector_keys(&clause->selector) & BY_PROCESS && !terms->process_seen) {
 		first->result = RESULT_UNKNOWN;
 		replace_text(&first->subject, selector_name(&clause->selector).text);
+		replace_text(&first->key, NULL);
 		explain_no_process(first, hearing);
 	} else if (worst == RESULT_SKIP) {
 		first->result = RESULT_UNKNOWN;
@@ -87,6 +89,31 @@ static void doubt_if_cut_short(struct finding *finding)
 		     "Record again, and end the run with Ctrl-C, SIGTERM or --duration.");
 }
 
+/* A policy's entry is known by its scope, which outlasts an edit that moves its line. */
+static struct name make_key(const struct finding *finding, struct table *taken)
+{
+	const struct clause *clause = &finding->terms->clause;
+	const char *subject = finding->key ? finding->key : finding->subject;
+	struct name scope = selector_name(&clause->selector);
+	struct name key = make_name("%s: %.300s", finding->rule->name, subject);
+	int *uses;
+
+	if (!strstr(subject, scope.text))
+		key = make_name("%s [%.140s]", key.text, scope.text);
+	uses = table_get(taken, key.text, strlen(key.text), sizeof(*uses), NULL);
+	return ++*uses == 1 ? key : make_name("%s (%d)", key.text, *uses);
+}
+
+/* Before sorting, so that twin entries keep their keys whichever of them fails. */
+static void make_keys(struct hearing *hearing)
+{
+	struct table taken = { 0 };
+
+	table_for_each(struct finding, finding, &hearing->findings)
+		replace_text(&finding->key, make_key(finding, &taken).text);
+	table_clear(&taken, NULL);
+}
+
 static int give_verdicts(struct engine *engine, const struct end *end)
 {
 	struct hearing hearing = { .engine = engine, .end = end };
@@ -101,6 +128,7 @@ static int give_verdicts(struct engine *engine, const struct end *end)
 	table_for_each(struct finding, finding, &hearing.findings)
 		if (end_is_cut_short(end))
 			doubt_if_cut_short(finding);
+	make_keys(&hearing);
 	sort_findings(&hearing);
 	table_for_each(struct finding, finding, &hearing.findings) {
 		const struct clause *clause = &finding->terms->clause;
@@ -108,6 +136,7 @@ static int give_verdicts(struct engine *engine, const struct end *end)
 			.record = { &verdict_type, end->record.time_ns, end->record.wall_ns },
 			.rule = finding->rule->name,
 			.subject = finding->subject,
+			.key = finding->key,
 			.result = result_names[finding->result],
 			.reason = finding->reason,
 			.remedy = finding->remedy,
@@ -152,6 +181,30 @@ static void observe(struct engine *engine, const struct record *record)
 	}
 }
 
+static int begin(struct engine *engine, const struct header *header)
+{
+	const struct rule *const *chosen = engine->chosen ? engine->chosen : rules_for(header);
+
+	if (engine->policy && chosen == doctor_rules)
+		return fail(
+			EINVAL,
+			"the recording is from doctor, which a policy cannot judge; drop --policy");
+	engine->header = record_copy(&header->record);
+	engine->terms = draw_up_terms(chosen, engine->policy, &engine->count);
+	engine->states = xalloc((engine->count + 1) * sizeof(*engine->states));
+	for (size_t i = 0; i < engine->count; i++) {
+		const struct terms *terms = &engine->terms[i];
+
+		engine->scoped |= selector_keys(&terms->clause.selector) != 0;
+		if (terms->clause.severity == SEVERITY_OFF)
+			continue;
+		engine->states[i] = xalloc(terms->clause.rule->state_size);
+		if (terms->clause.rule->keeps_terms)
+			*(const struct terms **)engine->states[i] = terms;
+	}
+	return 0;
+}
+
 static int take(struct sink *sink, const struct record *record)
 {
 	struct engine *engine = container_of(sink, struct engine, sink);
@@ -162,9 +215,11 @@ static int take(struct sink *sink, const struct record *record)
 	if (record->type == &verdict_type)
 		return 0;
 	if (record->type == &header_type)
-		engine->header = record_copy(record);
+		error = begin(engine, (const struct header *)record);
 	else if (record->type == &loss_type)
 		note_loss(engine, (const struct loss *)record);
+	if (error)
+		return error;
 	observe(engine, record);
 	if (end) {
 		engine->command_failed = end->exit_status.value;
@@ -182,19 +237,13 @@ static int flush(struct sink *sink)
 void engine_init(struct engine *engine, const struct rule *const *chosen,
 		 const struct policy *policy, const char *probes, struct sink *next)
 {
-	*engine = (struct engine){ .sink = { take, flush }, .next = next, .probes = probes };
-	engine->terms = draw_up_terms(chosen, policy, &engine->count);
-	engine->states = xalloc((engine->count + 1) * sizeof(*engine->states));
-	for (size_t i = 0; i < engine->count; i++) {
-		const struct terms *terms = &engine->terms[i];
-
-		engine->scoped |= selector_keys(&terms->clause.selector) != 0;
-		if (terms->clause.severity == SEVERITY_OFF)
-			continue;
-		engine->states[i] = xalloc(terms->clause.rule->state_size);
-		if (terms->clause.rule->keeps_terms)
-			*(const struct terms **)engine->states[i] = terms;
-	}
+	*engine = (struct engine){
+		.sink = { take, flush },
+		.next = next,
+		.chosen = chosen,
+		.policy = policy,
+		.probes = probes,
+	};
 }
 
 enum exit_status engine_exit_status(const struct engine *engine)

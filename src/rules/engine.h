@@ -9,6 +9,8 @@
 struct engine {
 	struct sink sink;
 	struct sink *next;
+	const struct rule *const *chosen;
+	const struct policy *policy;
 	const char *probes;
 	struct terms *terms;
 	void **states; /* NULL for terms that are off */
@@ -22,8 +24,8 @@ struct engine {
 };
 
 /*
- * The policy may be NULL, and must outlast the engine. probes is NULL, or the comma-separated ones
- * whose rules to judge.
+ * With no rules chosen it takes those that fit the header. The policy may be NULL, and must outlast
+ * the engine. probes is NULL, or the comma-separated ones whose rules to judge.
  */
 void engine_init(struct engine *engine, const struct rule *const *chosen,
 		 const struct policy *policy, const char *probes, struct sink *next);

@@ -40,6 +40,16 @@ struct finding *add_finding(struct hearing *hearing, enum result result, const c
 	return finding;
 }
 
+void key_finding(struct finding *finding, const char *format, ...)
+{
+	va_list args;
+
+	free(finding->key);
+	va_start(args, format);
+	finding->key = xvasprintf(format, args);
+	va_end(args);
+}
+
 static struct json_object *evidence_of(struct finding *finding)
 {
 	if (!finding->evidence)
@@ -185,6 +195,7 @@ static void free_finding(void *value)
 	struct finding *finding = value;
 
 	free(finding->subject);
+	free(finding->key);
 	free(finding->reason);
 	free(finding->remedy);
 	json_object_put(finding->evidence);

@@ -27,6 +27,7 @@ struct finding {
 	const struct terms *terms;
 	enum result result;
 	char *subject, *reason, *remedy;
+	char *key; /* stands in for the subject in the verdict's key; may be NULL */
 	struct json_object *evidence;
 	int64_t weight; /* orders one rule's findings, heaviest first */
 	size_t serial;
@@ -63,11 +64,18 @@ struct rule {
 extern const struct rule tune_drift_rule;
 
 extern const struct rule *const rules[];	/* ends with NULL */
+extern const struct rule *const verify_rules[]; /* the kernel's promises alone */
 extern const struct rule *const doctor_rules[]; /* those that judge state, not activity */
+
+/* The rules that a recording of this kind can answer. It may be none. */
+const struct rule *const *rules_for(const struct header *header);
 
 PRINTF(3, 4)
 __attribute__((returns_nonnull)) struct finding *
 add_finding(struct hearing *hearing, enum result result, const char *subject, ...);
+
+/* For a subject that holds a pid, a NAPI id or anything else that the next run would change. */
+PRINTF(2, 3) void key_finding(struct finding *finding, const char *format, ...);
 
 void add_evidence(struct finding *finding, const char *name, struct num value);
 void add_evidence_text(struct finding *finding, const char *name, const char *text);

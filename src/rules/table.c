@@ -22,6 +22,8 @@ const struct rule *const rules[] = {
 	NULL,
 };
 
+const struct rule *const verify_rules[] = { PROMISE_RULES, NULL };
+
 extern const struct rule clocksource_state_rule, time_sync_rule, irq_suspension_ready_rule,
 	fully_examined_rule;
 
@@ -29,3 +31,15 @@ const struct rule *const doctor_rules[] = {
 	&clocksource_state_rule,    &time_sync_rule,	  &timens_consistent_rule,
 	&irq_suspension_ready_rule, &fully_examined_rule, NULL,
 };
+
+const struct rule *const *rules_for(const struct header *header)
+{
+	static const struct rule *const none[] = { NULL };
+	const char *kind = header_kind(header);
+
+	if (same_text(kind, "doctor"))
+		return doctor_rules;
+	if (same_text(kind, "verify"))
+		return verify_rules;
+	return same_text(kind, "bench") || same_text(kind, "tune") ? none : rules;
+}

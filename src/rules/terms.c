@@ -57,7 +57,7 @@ struct terms *draw_up_terms(const struct rule *const *chosen, const struct polic
 
 	for (size_t i = 0; chosen[i]; i++)
 		capacity++;
-	all = xalloc(capacity * sizeof(*all));
+	all = xalloc((capacity + 1) * sizeof(*all));
 	for (*count = 0; *chosen; chosen++) {
 		size_t first = *count;
 

@@ -21,7 +21,8 @@ void report_start(const struct tuner *tuner)
 
 	if (!tuner->request->json)
 		return;
-	header = make_header(&(struct session_options){ .scope = tuner->request->scope,
+	header = make_header(&(struct session_options){ .kind = "tune",
+							.scope = tuner->request->scope,
 							.command = tuner->request->command },
 			     NULL, 0);
 	header->interval_ns.known = false;

@@ -217,7 +217,7 @@ const struct record_type clock_step_type = {
 	.summary = SUMMARY_COUNT,
 	.noun = "clock step",
 	.describe = describe_step,
-	.labels = "comm cause",
+	.labels = "comm workload cause",
 	.metric = "slowpath_clock_steps_total",
 	.metric_help = "steps of CLOCK_REALTIME, of any size",
 };

@@ -4,6 +4,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+struct name short_container_id(const char *id)
+{
+	return make_name("%.*s", strlen(id) == CONTAINER_ID_DIGITS ? 12 : CONTAINER_ID_DIGITS, id);
+}
+
 struct name process_name(const struct process *process)
 {
 	const char *comm = process->comm ? process->comm : "a process";
@@ -13,11 +18,9 @@ struct name process_name(const struct process *process)
 		return make_name("%s", comm);
 	if (process->ns_pid.known)
 		inner = make_name(", %" PRId64 " in its namespace", process->ns_pid.value);
-	/* Container engines show the first twelve digits of an id. */
 	if (process->container)
 		container =
-			make_name(", container %.*s", strlen(process->container) == 64 ? 12 : 64,
-				  process->container);
+			make_name(", container %s", short_container_id(process->container).text);
 	return make_name("%s (pid %" PRId64 "%s%s)", comm, process->pid.value, inner.text,
 			 container.text);
 }

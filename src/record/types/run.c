@@ -22,13 +22,22 @@ const char *header_signal(const struct header *header, const char *signal)
 	return mechanism ? mechanism : SIGNAL_MISSING;
 }
 
+const char *header_kind(const struct header *header)
+{
+	return header->kind ? header->kind : "trace";
+}
+
 static const struct field header_fields[] = {
 	FIELD(struct header, format, REQUIRED, "version of the recording format: 1"),
 	FIELD(struct header, version, 0, "version of slowpath"),
+	FIELD(struct header, kind, 0,
+	      "the command that watched the host, such as `trace`, `verify` or `doctor`"),
+	FIELD(struct header, arch, 0, "the host's architecture: `x86_64`"),
 	FIELD(struct header, kernel, 0, "kernel release"),
 	FIELD(struct header, boot_id, 0, "the boot that `time_ns` counts from"),
 	FIELD(struct header, host, 0, "host name"),
 	FIELD(struct header, command, 0, "the command after `--`"),
+	FIELD(struct header, duration_ns, 0, "how long the run was to last"),
 	FIELD(struct header, interval_ns, 0, "how often counts are reported"),
 	FIELD(struct header, scope, 0, "the `pid`, `comm`, `cgroup` and `interface` options given"),
 	FIELD(struct header, probes, REQUIRED,
@@ -74,13 +83,38 @@ const struct record_type loss_type = {
 	.describe = describe_loss,
 };
 
+static void cut_at_last(char *text, const char *part)
+{
+	char *last = NULL;
+
+	for (; (text = strstr(text, part)); text++)
+		last = text;
+	if (last)
+		*last = '\0';
+}
+
+struct name verdict_key(const struct verdict *verdict)
+{
+	struct name subject;
+
+	if (verdict->key)
+		return make_name("%s", verdict->key);
+	subject = make_name("%s", verdict->subject);
+	cut_at_last(subject.text, " (pid ");
+	cut_at_last(subject.text, " (NAPI ");
+	return make_name("%s: %s", verdict->rule, subject.text);
+}
+
 static const struct field verdict_fields[] = {
 	FIELD(struct verdict, rule, REQUIRED, "the rule's name"),
 	FIELD(struct verdict, subject, REQUIRED, "what was judged"),
+	FIELD(struct verdict, key, 0,
+	      "the rule and what it judged, in words that are the same from run to run; no two verdicts of a run share one"),
 	FIELD(struct verdict, result, REQUIRED, "`pass`, `fail`, `unknown` or `skip`"),
 	FIELD(struct verdict, reason, REQUIRED, "what was seen"),
 	FIELD(struct verdict, remedy, 0, "what to do about it"),
 	FIELD(struct verdict, evidence, 0, "the figures behind the reason"),
+	FIELD(struct verdict, filter, 0, "the options that narrowed the run, as they are typed"),
 	FIELD(struct verdict, severity, 0,
 	      "`warning` if the policy made the rule one, so that it leaves the exit status alone"),
 	FIELD(struct verdict, policy_line, 0, "the line of the policy's entry that gave it"),

@@ -9,10 +9,13 @@ struct header {
 	struct record record;
 	struct num format;
 	const char *version;
+	const char *kind;
+	const char *arch;
 	const char *kernel;
 	const char *boot_id;
 	const char *host;
 	const char *command;
+	struct num duration_ns;
 	struct num interval_ns;
 	struct json_object *scope;
 	struct json_object *probes;
@@ -29,10 +32,12 @@ struct verdict {
 	struct record record;
 	const char *rule;
 	const char *subject;
+	const char *key;
 	const char *result;
 	const char *reason;
 	const char *remedy;
 	struct json_object *evidence;
+	const char *filter;
 	const char *severity;
 	struct num policy_line;
 };
@@ -54,6 +59,12 @@ extern const struct record_type header_type, loss_type, verdict_type, end_type;
 
 /* How a signal ("napi.suspension") attached, or NULL if its probe did not run. */
 const char *header_signal(const struct header *header, const char *signal);
+
+/* The command that wrote it. The reader gives every header one. */
+const char *header_kind(const struct header *header);
+
+/* Its key, or for one from a recording without keys, the key that its subject implies. */
+struct name verdict_key(const struct verdict *verdict);
 
 /* Also if an error ended the run, since it may then lack its last interval. */
 bool end_is_cut_short(const struct end *end);

@@ -85,7 +85,7 @@ const struct record_type stamp_collision_type = {
 	.summary = SUMMARY_COUNT,
 	.noun = "hidden change",
 	.describe = describe_collision,
-	.labels = "comm cause",
+	.labels = "comm workload cause",
 	.metric = "slowpath_stamp_collisions_total",
 	.metric_help = "changes to a file that kept the timestamps which a reader had seen",
 };

@@ -181,5 +181,5 @@ const struct record_type vdso_blocked_type = {
 	.scope = SCOPE_PROCESS,
 	.summary = SUMMARY_TOTALS,
 	.describe = describe_blocked,
-	.labels = "comm call reason outcome",
+	.labels = "comm workload call reason outcome",
 };
