@@ -206,6 +206,7 @@ struct sink *open_outputs(struct outputs *outputs, const struct run_options *opt
 {
 	tee_init(&outputs->tee);
 	writer_init(&outputs->writer, options->output);
+	outputs->writer.all_or_nothing = options->input;
 	if (options->output)
 		tee_add(&outputs->tee, &outputs->writer.sink);
 	tee_add(&outputs->tee, options->json ? &json_output : text);

@@ -5,9 +5,11 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -202,6 +204,13 @@ static int remove_if_shared(struct place *place)
 	return 0;
 }
 
+static int lock(struct place *place, int fd)
+{
+	if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+		return object(place, "another process is writing it");
+	return 0;
+}
+
 /* Emptied only once it is locked, so that a second copy leaves the first one's file whole. */
 static int claim(struct place *place, int fd)
 {
@@ -209,12 +218,18 @@ static int claim(struct place *place, int fd)
 
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
 		return 0;
-	if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
-		return object(place, "another process is writing it");
+	if (lock(place, fd))
+		return -EPERM;
 	/* What a shell has redirected keeps the mode that the shell gave it. */
 	if (!place->in_proc)
 		fchmod(fd, 0600);
 	return ftruncate(fd, 0) ? -errno : 0;
+}
+
+static int refuse(const char *path, const struct place *place, int error)
+{
+	return fail(EIO, "cannot write %s: %s; name another path", path,
+		    place->objection ? place->objection : strerror(-error));
 }
 
 int open_private(const char *path)
@@ -231,6 +246,95 @@ int open_private(const char *path)
 		return fd;
 	if (fd >= 0)
 		close(fd);
-	return fail(EIO, "cannot write %s: %s; name another path", path,
-		    place.objection ? place.objection : strerror(-error));
+	return refuse(path, &place, error);
+}
+
+static void name_draft(struct draft *draft)
+{
+	unsigned int unique;
+
+	if (getrandom(&unique, sizeof(unique), GRND_NONBLOCK) < 0)
+		unique = getpid();
+	snprintf(draft->temporary, sizeof(draft->temporary), ".slowpath-%08x", unique);
+}
+
+/* It has no name where the file system allows that, so that a kill leaves nothing behind. */
+static int start_draft(struct place *place, struct draft *draft)
+{
+	*draft = (struct draft){ xstrdup(place->name), "", place->directory, -1, -1 };
+	place->directory = -1;
+	if (!access("/proc/self/fd", X_OK))
+		draft->fd = openat(draft->directory, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+	if (draft->fd >= 0)
+		return 0;
+	name_draft(draft);
+	draft->fd = openat(draft->directory, draft->temporary,
+			   O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (draft->fd >= 0)
+		return 0;
+	*draft->temporary = '\0';
+	return -errno;
+}
+
+int open_private_draft(const char *path, struct draft *draft)
+{
+	struct place place;
+	int error = walk(&place, path), old = -1, fd = -1;
+
+	if (!error && place.exists && !S_ISREG(place.status.st_mode)) {
+		leave(&place);
+		return open_private(path);
+	}
+	if (!error && place.exists && !is_foreign(&place.status)) {
+		old = open_existing(&place, O_WRONLY);
+		error = old < 0 ? old : lock(&place, old);
+	}
+	if (!error)
+		error = start_draft(&place, draft);
+	if (!error && (fd = fcntl(draft->fd, F_DUPFD_CLOEXEC, 0)) < 0)
+		error = -errno;
+	leave(&place);
+	if (!error) {
+		draft->old = old;
+		return fd;
+	}
+	if (old >= 0)
+		close(old);
+	draft_release(draft);
+	return refuse(path, &place, error);
+}
+
+int draft_publish(struct draft *draft)
+{
+	if (!draft->name)
+		return 0;
+	if (fsync(draft->fd))
+		return -1;
+	if (!*draft->temporary) {
+		name_draft(draft);
+		if (linkat(AT_FDCWD, make_name("/proc/self/fd/%d", draft->fd).text,
+			   draft->directory, draft->temporary, AT_SYMLINK_FOLLOW)) {
+			*draft->temporary = '\0';
+			return -1;
+		}
+	}
+	if (renameat(draft->directory, draft->temporary, draft->directory, draft->name))
+		return -1;
+	*draft->temporary = '\0';
+	return 0;
+}
+
+void draft_release(struct draft *draft)
+{
+	const int fds[] = { draft->directory, draft->fd, draft->old };
+
+	if (!draft->name)
+		return;
+	if (*draft->temporary)
+		unlinkat(draft->directory, draft->temporary, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		if (fds[i] >= 0)
+			close(fds[i]);
+	free(draft->name);
+	draft->name = NULL;
 }

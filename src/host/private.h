@@ -15,6 +15,22 @@
  */
 int open_private(const char *path);
 
+/* A file that will take another's place. Starts zeroed. */
+struct draft {
+	char *name;	    /* that it will have; NULL if there is no draft */
+	char temporary[32]; /* the one that it has, if any */
+	int directory, fd;
+	int old; /* the file that it replaces, locked; or -1 */
+};
+
+/*
+ * As open_private(), but a regular file is written beside the path, which stays as it is until
+ * draft_publish(). That returns -1 with errno set, or 0, which it also does if there is no draft.
+ */
+int open_private_draft(const char *path, struct draft *draft);
+int draft_publish(struct draft *draft);
+void draft_release(struct draft *draft);
+
 /* As open(), but -EPERM if the file or a link on the way is not trusted. Writes no message. */
 int open_trusted(const char *path, int flags);
 

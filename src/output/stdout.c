@@ -56,7 +56,9 @@ int flush_stdout(struct sink *sink)
 
 static int take_json(struct sink *sink, const struct record *record)
 {
-	record_print_json(stdout, record);
+	static int64_t written;
+
+	recording_print_json(stdout, record, &written);
 	return ferror(stdout) ? flush_stdout(sink) : 0;
 }
 

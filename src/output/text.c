@@ -86,7 +86,7 @@ void print_header(const struct header *header, bool limits)
 void print_end(const struct end *end)
 {
 	if (end_is_cut_short(end))
-		print_line("The recording is cut short.");
+		print_line("The recording is %s.", end_flaw(end).text);
 	else if (end->duration_ns.known)
 		print_line("Watched for %s; %s lost.", show_duration(end->duration_ns.value).text,
 			   end->lost.value ? show_counted(end->lost.value, "event").text

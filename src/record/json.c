@@ -9,7 +9,10 @@
 #include <time.h>
 
 #include "host/clock.h"
+#include "record/types/run.h"
 #include "util/text.h"
+
+const struct record_type foreign_type = { .name = "", .size = sizeof(struct record) };
 
 void json_add_text(struct json_object *object, const char *name, const char *text)
 {
@@ -144,9 +147,8 @@ static void print_line(FILE *out, const char *json)
 	fprintf(out, "%s\n", plain);
 }
 
-void record_print_json(FILE *out, const struct record *record)
+static void add_known(struct json_object *object, const struct record *record)
 {
-	struct json_object *object = must_have(json_object_new_object());
 	const struct record_type *type = record->type;
 
 	json_add_text(object, "type", type->name);
@@ -154,9 +156,54 @@ void record_print_json(FILE *out, const struct record *record)
 	add_wall_time(object, record->wall_ns);
 	for (size_t i = 0; i < type->field_count; i++)
 		add_field(object, &type->fields[i], field_in(record, &type->fields[i]));
+}
+
+/* What a later version wrote is passed on. A record made from another's times inherits nothing. */
+static void add_unknown(struct json_object *object, const struct record *record)
+{
+	const struct json_line *line = record->source;
+	const struct record_type *type = record->type;
+
+	if (type != &foreign_type && !same_text(json_line_member(line, "type").text, type->name))
+		return;
+	for (size_t i = 0; i < line->count; i++) {
+		const struct json_member *member = &line->members[i];
+		char *repaired;
+
+		if (json_object_object_get_ex(object, member->name, NULL) ||
+		    field_named(type, member->name))
+			continue;
+		repaired = repair_utf8(member->name);
+		json_object_object_add(object, repaired ? repaired : member->name,
+				       json_line_value(line, member));
+		free(repaired);
+	}
+}
+
+void record_print_json(FILE *out, const struct record *record)
+{
+	struct json_object *object = must_have(json_object_new_object());
+
+	if (record->type != &foreign_type)
+		add_known(object, record);
+	if (record->source)
+		add_unknown(object, record);
 	print_line(out, must_have((void *)json_object_to_json_string_ext(
 				object, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)));
 	json_object_put(object);
+}
+
+void recording_print_json(FILE *out, const struct record *record, int64_t *written)
+{
+	struct end end;
+
+	if (record->type == &end_type) {
+		end = *(const struct end *)record;
+		end.records = NUM(*written);
+		record = &end.record;
+	}
+	record_print_json(out, record);
+	*written += record->type != &verdict_type;
 }
 
 /* Returns what the value should have been, or NULL. */

@@ -9,6 +9,13 @@
 /* Write one line. The caller checks the stream for errors. */
 void record_print_json(FILE *out, const struct record *record);
 
+/* The same for a line of a recording, whose end says how many were written. *written starts at 0.
+ */
+void recording_print_json(FILE *out, const struct record *record, int64_t *written);
+
+/* Stands for every type that this version does not know. It is written as its source line is. */
+extern const struct record_type foreign_type;
+
 /*
  * Fill in a record from a parsed line, whose text and objects it borrows. Returns NULL with
  * *problem NULL for a type that this version does not know. Free both with free().

@@ -190,16 +190,49 @@ static struct json_object *parse_tree(const char *text, size_t length)
 	return tree;
 }
 
+static void list_members(struct json_line *line)
+{
+	json_object_object_foreach(line->tree, name, value)
+		if (value)
+			add_member(line, member_of(name, value));
+}
+
 bool json_line_parse_any(struct json_line *line, const char *text, size_t length)
 {
 	forget_members(line);
 	line->tree = memchr(text, '\0', length) ? NULL : parse_tree(text, length);
 	if (!json_object_is_type(line->tree, json_type_object))
 		return false;
-	json_object_object_foreach(line->tree, name, value)
-		if (value)
-			add_member(line, member_of(name, value));
+	list_members(line);
 	return true;
+}
+
+struct json_object *json_line_value(const struct json_line *line, const struct json_member *member)
+{
+	struct json_object *value;
+
+	if (line->tree)
+		value = json_object_get(json_object_object_get(line->tree, member->name));
+	else if (member->kind == JSON_TEXT)
+		value = json_object_new_string(member->text);
+	else if (member->kind == JSON_BOOLEAN)
+		value = json_object_new_boolean(member->integer != 0);
+	else if (member->kind == JSON_INTEGER)
+		value = json_object_new_int64(member->integer);
+	else
+		value = json_object_get(member->object);
+	json_c_visit(value, 0, repair_string, NULL);
+	return value;
+}
+
+void json_line_copy(struct json_line *copy, const struct json_line *line)
+{
+	forget_members(copy);
+	copy->tree = must_have(json_object_new_object());
+	for (size_t i = 0; i < line->count; i++)
+		json_object_object_add(copy->tree, line->members[i].name,
+				       json_line_value(line, &line->members[i]));
+	list_members(copy);
 }
 
 void json_line_release(struct json_line *line)

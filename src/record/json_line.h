@@ -44,7 +44,11 @@ static inline bool json_line_parse(struct json_line *line, const char *text, siz
 	return json_line_parse_plain(line, text, length) || json_line_parse_any(line, text, length);
 }
 
+void json_line_copy(struct json_line *copy, const struct json_line *line);
 void json_line_release(struct json_line *line);
+
+/* A member's value, with its text made valid UTF-8. The caller owns a reference to it. */
+struct json_object *json_line_value(const struct json_line *line, const struct json_member *member);
 
 /* JSON_NULL if there is none. */
 struct json_member json_line_member(const struct json_line *line, const char *name);

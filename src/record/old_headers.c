@@ -40,18 +40,32 @@ static bool complete_header(struct header *header, const struct record *latest, 
 	return header->kind;
 }
 
+static void *hold(const struct record *record, struct json_line *source)
+{
+	struct record *copy = record_copy(record);
+
+	if (record->source) {
+		json_line_copy(source, record->source);
+		copy->source = source;
+	}
+	return copy;
+}
+
 static int take(struct sink *sink, const struct record *record)
 {
 	struct header_completer *completer = container_of(sink, struct header_completer, sink);
 	const struct record *latest = NULL;
 	int error;
 
-	if (record->type == &header_type)
-		record_keep(&completer->header, record);
-	else if (completer->header)
-		latest = completer->held[completer->count++] = record_copy(record);
-	else
+	if (record->type == &header_type) {
+		completer->header = hold(record, &completer->header_source);
+	} else if (completer->header) {
+		size_t at = completer->count++;
+
+		latest = completer->held[at] = hold(record, &completer->sources[at]);
+	} else {
 		return completer->next->take(completer->next, record);
+	}
 	if (!complete_header(completer->header, latest, completer->count == HELD_RECORDS))
 		return 0;
 	error = completer->next->take(completer->next, &completer->header->record);
@@ -75,6 +89,9 @@ void header_completer_release(struct header_completer *completer)
 {
 	record_free(completer->header);
 	completer->header = NULL;
-	while (completer->count)
+	json_line_release(&completer->header_source);
+	while (completer->count) {
 		record_free(completer->held[--completer->count]);
+		json_line_release(&completer->sources[completer->count]);
+	}
 }

@@ -3,6 +3,7 @@
 #ifndef RECORD_OLD_HEADERS_H
 #define RECORD_OLD_HEADERS_H
 
+#include "record/json_line.h"
 #include "record/types/run.h"
 
 /* The first records after such a header tell its kind, so they are held back with it. */
@@ -13,6 +14,7 @@ struct header_completer {
 	struct sink *next;
 	struct header *header;
 	struct record *held[HELD_RECORDS];
+	struct json_line header_source, sources[HELD_RECORDS];
 	size_t count;
 };
 

@@ -15,6 +15,7 @@
 #include "record/types/run.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BLANKS " \t\r"
 
 struct reader {
 	const char *name;
@@ -23,7 +24,15 @@ struct reader {
 	struct progress progress;
 	size_t line_number;
 	struct record latest;
-	bool begun, ended;
+	bool begun;
+	int64_t records, lost;
+	/* Held back until the whole file has been read, since a sink takes it for success. */
+	struct end *end;
+	struct json_line end_json;
+	/* An object that is spread over lines, as jq prints it: its text so far, and its first
+	 * line. */
+	char *spread;
+	size_t spread_length, spread_from;
 };
 
 static int not_a_recording(const struct reader *reader, const char *why)
@@ -35,8 +44,12 @@ static int not_a_recording(const struct reader *reader, const char *why)
 
 static int bad_line(const struct reader *reader, const char *problem)
 {
+	size_t number = reader->spread_from ? reader->spread_from : reader->line_number;
+
+	if (!reader->begun)
+		return not_a_recording(reader, problem);
 	return fail(EINVAL, "%s:%zu: %s; to judge what comes before it, use: head -n %zu",
-		    reader->name, reader->line_number, problem, reader->line_number - 1);
+		    reader->name, number, problem, number - 1);
 }
 
 /* Before its fields are read, since a later format may have other ones. */
@@ -55,21 +68,35 @@ static int check_header(const struct reader *reader)
 	return 0;
 }
 
-static int deliver(struct reader *reader, const struct record *record)
+static int deliver(struct reader *reader, struct record *record)
 {
-	if (reader->ended || (reader->begun && record->type == &header_type))
-		return bad_line(reader, "another run starts here, and a file holds only one");
+	const struct loss *loss = RECORD_AS(loss, record);
+
+	if (reader->end || (reader->begun && record->type == &header_type))
+		return bad_line(reader,
+				record->type == &header_type
+					? "another run starts here, and a file holds only one"
+					: "this record comes after the end record");
 	reader->begun = true;
-	reader->ended = record->type == &end_type;
-	if (reader->ended)
-		progress_clear(&reader->progress);
 	if (record->time_ns >= reader->latest.time_ns)
-		reader->latest = *record;
+		reader->latest = (struct record){ NULL, record->time_ns, record->wall_ns };
+	if (record->type == &end_type) {
+		reader->end = record_copy(record);
+		reader->end_json = reader->json;
+		reader->json = (struct json_line){ 0 };
+		reader->end->record.source = &reader->end_json;
+		return 0;
+	}
+	reader->records += record->type != &verdict_type;
+	if (loss)
+		reader->lost = add_clamped(reader->lost, loss->count.value);
+	record->source = &reader->json;
 	return reader->sink->take(reader->sink, record);
 }
 
 static int read_object(struct reader *reader)
 {
+	struct record foreign = { &foreign_type, reader->latest.time_ns, reader->latest.wall_ns };
 	int error = reader->begun ? 0 : check_header(reader);
 	struct record *record;
 	char *problem;
@@ -77,13 +104,46 @@ static int read_object(struct reader *reader)
 	if (error)
 		return error;
 	record = record_from_json(&reader->json, &problem);
-	if (problem)
-		error = reader->begun ? bad_line(reader, problem)
-				      : not_a_recording(reader, problem);
-	else if (record)
-		error = deliver(reader, record);
+	error = problem ? bad_line(reader, problem) : deliver(reader, record ? record : &foreign);
 	free(problem);
 	free(record);
+	return error;
+}
+
+static int read_text(struct reader *reader, const char *text, size_t length, bool whole)
+{
+	if (json_line_parse(&reader->json, text, length))
+		return read_object(reader);
+	if (reader->begun)
+		return whole ? bad_line(reader, "this line is not a JSON object") : 0;
+	return not_a_recording(reader, whole ? "its first line is not a JSON object"
+					     : "it has no whole line");
+}
+
+/* Such an object starts with a line that is only "{", and its other lines but the last are
+ * indented. */
+static int read_spread(struct reader *reader, const char *text, size_t length)
+{
+	int error;
+
+	if (!reader->spread)
+		reader->spread = xalloc(MAX_LINE_BYTES + 1);
+	if (!reader->spread_from) {
+		reader->spread_from = reader->line_number;
+		reader->spread_length = 0;
+	}
+	if (reader->spread_length + length >= MAX_LINE_BYTES)
+		return bad_line(reader, "a record is over the limit of 1 MiB");
+	memcpy(reader->spread + reader->spread_length, text, length);
+	reader->spread_length += length;
+	reader->spread[reader->spread_length++] = ' ';
+	if (*text != '}')
+		return 0;
+	reader->spread[reader->spread_length] = '\0';
+	error = json_line_parse(&reader->json, reader->spread, reader->spread_length)
+			? read_object(reader)
+			: bad_line(reader, "a record that is spread over lines is not valid JSON");
+	reader->spread_from = 0;
 	return error;
 }
 
@@ -92,39 +152,67 @@ static int read_line(struct reader *reader, const struct line *line)
 	const char *text = line->text;
 	size_t length;
 
-	if (reader->line_number == 1 &&
-	    (!strncmp(text, "\xff\xfe", 2) || !strncmp(text, "\xfe\xff", 2)))
-		return fail(EINVAL, "%s is in UTF-16; convert it with: iconv -f UTF-16 -t UTF-8",
-			    reader->name);
-	if (reader->line_number == 1 && !strncmp(text, "\x1f\x8b", 2))
-		return fail(EINVAL,
-			    "%s is compressed with gzip; pipe it through zcat into --input -",
-			    reader->name);
 	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 		text += strlen(BYTE_ORDER_MARK);
 	length = line->length - (text - line->text);
-	if (strspn(text, " \t\r") == length)
+	if (strspn(text, BLANKS) == length)
 		return 0;
-	if (json_line_parse(&reader->json, text, length))
-		return read_object(reader);
-	if (!reader->begun)
-		return not_a_recording(reader, line->terminated
-						       ? "its first line is not a JSON object"
-						       : "it has no whole line");
-	return line->terminated ? bad_line(reader, "this line is not a JSON object") : 0;
+	if (!reader->begun && !reader->spread_from && *text == '[' && strchr(BLANKS "{", text[1]))
+		return fail(
+			EINVAL,
+			"%s is a JSON array, and a recording has a record on each line; pipe it through jq -c '.[]'",
+			reader->name);
+	if (reader->spread_from || (*text == '{' && 1 + strspn(text + 1, BLANKS) == length))
+		return read_spread(reader, text, length);
+	return read_text(reader, text, length, line->terminated);
+}
+
+static void add_damage(struct num *total, int64_t found)
+{
+	if (found > 0)
+		*total = NUM(add_clamped(total->value > 0 ? total->value : 0, found));
+}
+
+/* The marks that an earlier reader left stay, since its output has a right count of its own. */
+static void mark_damage(const struct reader *reader, struct end *end)
+{
+	int64_t unexplained = subtract_clamped(end->lost.value, reader->lost);
+
+	if (end->records.known) {
+		add_damage(&end->missing_records,
+			   subtract_clamped(end->records.value, reader->records));
+		add_damage(&end->extra_records,
+			   subtract_clamped(reader->records, end->records.value));
+	}
+	if (unexplained > 0)
+		end->missing_losses = NUM(unexplained);
 }
 
 static int finish(struct reader *reader)
 {
-	struct end end = { .record = reader->latest, .truncated = NUM(true) };
+	struct end stand_in = { .record = reader->latest, .truncated = NUM(true) };
 
-	if (!reader->begun)
-		return not_a_recording(reader, "it is empty");
-	if (reader->ended)
-		return 0;
-	end.record.type = &end_type;
 	progress_clear(&reader->progress);
-	return reader->sink->take(reader->sink, &end.record);
+	if (!reader->begun)
+		return not_a_recording(reader, reader->spread_from ? "it has no whole record"
+								   : "it is empty");
+	if (reader->end)
+		mark_damage(reader, reader->end);
+	stand_in.record.type = &end_type;
+	return reader->sink->take(reader->sink,
+				  reader->end ? &reader->end->record : &stand_in.record);
+}
+
+static void warn_of_flaw(const struct reader *reader)
+{
+	if (!reader->end)
+		log_warning(
+			"%s is cut short: it has no end record. Its whole records are used, and nothing passes that needs the rest; record again for a full answer",
+			reader->name);
+	else if (end_is_damaged(reader->end))
+		log_warning(
+			"%s is %s, so nothing passes that rests on it; use the file as slowpath wrote it, or record again",
+			reader->name, end_flaw(reader->end).text);
 }
 
 static int read_lines(struct reader *reader, struct lines *lines)
@@ -163,11 +251,12 @@ static int read_file(const char *path, struct sink *sink)
 	progress_start(&reader.progress, fd);
 	error = read_lines(&reader, lines);
 	progress_clear(&reader.progress);
-	if (!error && !reader.ended)
-		log_warning(
-			"%s is cut short: it has no end record. Its whole records are used, and nothing passes that needs the rest; record again for a full answer",
-			reader.name);
+	if (!error)
+		warn_of_flaw(&reader);
+	record_free(reader.end);
+	json_line_release(&reader.end_json);
 	json_line_release(&reader.json);
+	free(reader.spread);
 	lines_close(lines);
 	close(fd);
 	return error ? error : sink_flush(sink);

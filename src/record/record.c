@@ -44,6 +44,7 @@ void *record_copy(const struct record *record)
 	struct record *copy = xalloc(type->size);
 
 	memcpy(copy, record, type->size);
+	copy->source = NULL;
 	for (size_t i = 0; i < type->field_count; i++) {
 		void *slot = field_in(copy, &type->fields[i]);
 

@@ -12,6 +12,7 @@
 
 #define RECORD_FORMAT 1
 
+struct json_line;
 struct json_object;
 
 /* What cannot be measured is absent, never 0: a zeroed num, or NULL text. */
@@ -27,6 +28,8 @@ struct record {
 	const struct record_type *type;
 	int64_t time_ns; /* the host's CLOCK_BOOTTIME */
 	int64_t wall_ns;
+	/* While a reader lends it: its line, which may hold more than this version knows. */
+	const struct json_line *source;
 };
 
 enum field_kind {

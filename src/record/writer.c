@@ -7,9 +7,9 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "host/private.h"
 #include "host/stream.h"
 #include "record/json.h"
+#include "record/types/run.h"
 
 struct destination {
 	struct stream stream;
@@ -58,7 +58,8 @@ static int close_destination(void *cookie)
 
 static int open_file(struct writer *writer)
 {
-	int fd = open_private(writer->path);
+	int fd = writer->all_or_nothing ? open_private_draft(writer->path, &writer->draft)
+					: open_private(writer->path);
 	struct destination *to;
 
 	if (fd < 0)
@@ -68,6 +69,7 @@ static int open_file(struct writer *writer)
 	if (same_text(strrchr(writer->path, '.'), ".zst")) {
 		to->zstd = must_have(ZSTD_createCCtx());
 		ZSTD_CCtx_setParameter(to->zstd, ZSTD_c_compressionLevel, 1);
+		ZSTD_CCtx_setParameter(to->zstd, ZSTD_c_checksumFlag, 1);
 	}
 	writer->file = must_have(fopencookie(
 		to, "w",
@@ -78,22 +80,33 @@ static int open_file(struct writer *writer)
 static int write_failed(struct writer *writer)
 {
 	if (!writer->failed)
-		log_error("cannot write %s: %s; the recording is cut short", writer->path,
-			  stream_problem(errno));
+		log_error("cannot write %s: %s; %s", writer->path, stream_problem(errno),
+			  writer->draft.name ? "it is left as it was"
+					     : "the recording is cut short");
 	writer->failed = true;
 	return -EIO;
+}
+
+static int finish(struct writer *writer)
+{
+	FILE *file = writer->file;
+
+	writer->file = NULL;
+	return fclose(file) || draft_publish(&writer->draft) ? write_failed(writer) : 0;
 }
 
 static int take(struct sink *sink, const struct record *record)
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
 
-	if (!writer->file && !writer->failed)
+	if (!writer->written && !writer->failed)
 		writer->failed = open_file(writer);
-	if (writer->failed)
+	if (writer->failed || !writer->file)
 		return -EIO;
-	record_print_json(writer->file, record);
-	return ferror(writer->file) ? write_failed(writer) : 0;
+	recording_print_json(writer->file, record, &writer->written);
+	if (ferror(writer->file))
+		return write_failed(writer);
+	return record->type == &end_type ? finish(writer) : 0;
 }
 
 static int flush(struct sink *sink)
@@ -113,5 +126,6 @@ int writer_close(struct writer *writer)
 	if (writer->file && fclose(writer->file))
 		write_failed(writer);
 	writer->file = NULL;
+	draft_release(&writer->draft);
 	return writer->failed ? -EIO : 0;
 }

@@ -2,18 +2,23 @@
 #ifndef RECORD_WRITER_H
 #define RECORD_WRITER_H
 
+#include "host/private.h"
 #include "record/record.h"
 
 struct writer {
 	struct sink sink;
 	const char *path;
+	bool all_or_nothing; /* the path is left alone until the end has been written */
+	struct draft draft;
 	FILE *file;
+	int64_t written;
 	bool failed;
 };
 
 /*
  * Write a recording, private to its owner and compressed if the path ends in .zst. The file is
- * opened when the header arrives, so a run that cannot start leaves an older one as it was.
+ * opened when the header arrives, so a run that cannot start leaves an older one as it was. It is
+ * closed when the end arrives, so the result of taking the end says whether all was written.
  */
 void writer_init(struct writer *writer, const char *path);
 int writer_close(struct writer *writer);

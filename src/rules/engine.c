@@ -78,15 +78,16 @@ static void hear_terms(struct hearing *hearing, void *state, struct finding **la
 	}
 }
 
-static void doubt_if_cut_short(struct finding *finding)
+static void doubt_if_cut_short(struct finding *finding, const struct end *end)
 {
-	if (finding->settled || finding->result < RESULT_PASS)
+	/* Records that were repeated can also push a count over its limit. */
+	if (finding->settled || finding->result == RESULT_UNKNOWN ||
+	    (finding->result == RESULT_FAIL && !end->extra_records.value))
 		return;
 	finding->result = RESULT_UNKNOWN;
-	append(&finding->reason,
-	       " But the recording is cut short, and the rest could change that.");
-	replace_text(&finding->remedy,
-		     "Record again, and end the run with Ctrl-C, SIGTERM or --duration.");
+	append(&finding->reason, " But the recording is %s, and %s could change that.",
+	       end_flaw(end).text, end_is_damaged(end) ? "the difference" : "the rest");
+	replace_text(&finding->remedy, end_flaw_remedy(end));
 }
 
 /* A policy's entry is known by its scope, which outlasts an edit that moves its line. */
@@ -127,7 +128,7 @@ static int give_verdicts(struct engine *engine, const struct end *end)
 	}
 	table_for_each(struct finding, finding, &hearing.findings)
 		if (end_is_cut_short(end))
-			doubt_if_cut_short(finding);
+			doubt_if_cut_short(finding, end);
 	make_keys(&hearing);
 	sort_findings(&hearing);
 	table_for_each(struct finding, finding, &hearing.findings) {

@@ -6,10 +6,12 @@
 #include <string.h>
 
 /*
- * Each record is its struct record, then its fields. A field starts with a byte that is 0 if it is
+ * Each record is its type and times, then its fields. A field starts with a byte that is 0 if it is
  * absent. For a number that byte is 1 more than the count of its significant bytes, which follow.
  * Text follows with its NUL, and an object as JSON.
  */
+
+#define HEAD_BYTES offsetof(struct record, source)
 
 static void put(struct packed *packed, const void *data, size_t size)
 {
@@ -49,7 +51,7 @@ size_t pack_record(struct packed *packed, const struct record *record)
 {
 	size_t before = packed->size;
 
-	put(packed, record, sizeof(*record));
+	put(packed, record, HEAD_BYTES);
 	for (size_t i = 0; i < record->type->field_count; i++) {
 		const struct field *field = &record->type->fields[i];
 		const void *slot = field_in(record, field);
@@ -96,10 +98,10 @@ int packed_for_each(const struct packed *packed, packed_visitor *visit, void *co
 	int result = 0;
 
 	for (size_t done = 0, size; !result && done < packed->size; done += size) {
-		const char *start = packed->bytes + done, *at = start + sizeof(struct record);
-		struct record head, *record;
+		const char *start = packed->bytes + done, *at = start + HEAD_BYTES;
+		struct record head = { 0 }, *record;
 
-		memcpy(&head, start, sizeof(head));
+		memcpy(&head, start, HEAD_BYTES);
 		record = xalloc(head.type->size);
 		*record = head;
 		for (size_t i = 0; i < head.type->field_count; i++)

@@ -126,9 +126,35 @@ const struct record_type verdict_type = {
 	RECORD_LAYOUT(struct verdict, verdict_fields),
 };
 
+bool end_is_damaged(const struct end *end)
+{
+	return end->missing_records.value || end->extra_records.value || end->missing_losses.value;
+}
+
 bool end_is_cut_short(const struct end *end)
 {
-	return end->truncated.value || same_text(end->stopped_by, "error");
+	return end->truncated.value || same_text(end->stopped_by, "error") || end_is_damaged(end);
+}
+
+struct name end_flaw(const struct end *end)
+{
+	if (end->missing_records.value)
+		return make_name("missing %s",
+				 show_counted(end->missing_records.value, "record").text);
+	if (end->extra_records.value)
+		return make_name("longer by %s than when it was written",
+				 show_counted(end->extra_records.value, "record").text);
+	if (end->missing_losses.value)
+		return make_name("missing the loss records for %s",
+				 show_counted(end->missing_losses.value, "lost event").text);
+	return make_name("cut short");
+}
+
+const char *end_flaw_remedy(const struct end *end)
+{
+	return end_is_damaged(end)
+		       ? "Use the file as slowpath wrote it, or record again. To judge a part of it, give check --input a filter such as --comm."
+		       : "Record again, and end the run with Ctrl-C, SIGTERM or --duration.";
 }
 
 static const struct field end_fields[] = {
@@ -139,6 +165,12 @@ static const struct field end_fields[] = {
 	      "the command's exit status, or 128 plus the signal that killed it; absent if it was still running"),
 	BOOLEAN(struct end, truncated, 0,
 		"this stands in for the end of a recording that was cut short"),
+	FIELD(struct end, records, 0, "how many records come before this one, apart from verdicts"),
+	FIELD(struct end, missing_records, 0,
+	      "how many records were missing when this recording, or one that it was made from, was read"),
+	FIELD(struct end, extra_records, 0, "how many records too many there were then"),
+	FIELD(struct end, missing_losses, 0,
+	      "how much of `lost` no `loss` record accounted for then"),
 };
 
 const struct record_type end_type = {

@@ -49,6 +49,10 @@ struct end {
 	const char *stopped_by;
 	struct num exit_status;
 	struct num truncated;
+	struct num records;
+	struct num missing_records;
+	struct num extra_records;
+	struct num missing_losses;
 };
 
 extern const struct record_type header_type, loss_type, verdict_type, end_type;
@@ -66,7 +70,14 @@ const char *header_kind(const struct header *header);
 /* Its key, or for one from a recording without keys, the key that its subject implies. */
 struct name verdict_key(const struct verdict *verdict);
 
-/* Also if an error ended the run, since it may then lack its last interval. */
+/* Whether a reader has found that lines were taken out of the recording, or put into it. */
+bool end_is_damaged(const struct end *end);
+
+/* Also if it is damaged, or an error ended the run, since it may then lack its last interval. */
 bool end_is_cut_short(const struct end *end);
+
+/* What is wrong with such a recording, to follow "the recording is"; and what to do about it. */
+struct name end_flaw(const struct end *end);
+const char *end_flaw_remedy(const struct end *end);
 
 #endif
