@@ -4,6 +4,8 @@
  * checked in turn, from the settings to who delivered the packets, and the first broken one
  * is the finding.
  */
+#include <math.h>
+
 #include "rules/suspension_demands.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -146,6 +148,65 @@ static void describe_delivery(const struct trial *trial)
 		       show_count(totals->packets_thread.value).text);
 }
 
+/*
+ * Episodes also begin and end while softirq delivers every packet. The proof is that busy polls
+ * deliver, or that the application polls between its batches and so has caught up.
+ */
+static bool polls_prove_it(const struct trial *trial, int64_t lost_polls, int64_t lost_batches)
+{
+	const struct napi_activity *totals = trial->totals;
+	double packets = (double)trial->packets, batches = (double)totals->batches.value;
+	double polls = (double)totals->polls_busy.value + (double)totals->polls_softirq.value +
+		       (double)totals->polls_thread.value;
+
+	packets += (double)lost_polls * (polls ? fmax(packets / polls, 1) : 1);
+	/* It takes a packet to make a batch, and most skipped runs are of other system calls. */
+	batches = fmax(batches, fmin(batches + (double)lost_batches, packets));
+	return (double)totals->packets_busy_poll.value >= packets / 10 ||
+	       (totals->polls_busy.value && (double)totals->polls_busy.value >= batches / 4);
+}
+
+static void require_traffic_and_polls(struct trial *trial)
+{
+	int64_t lost_polls = hearing_lost(trial->hearing, "napi.polls");
+	int64_t lost_batches = hearing_lost(trial->hearing, "napi.batches");
+	struct finding *finding = trial->finding;
+
+	if (trial->packets < MIN_PACKETS_TO_JUDGE) {
+		append(&finding->reason, " It takes %d packets to show that suspension works.",
+		       MIN_PACKETS_TO_JUDGE);
+		conclude(trial, RESULT_SKIP, "no_traffic");
+		if (add_clamped(trial->packets, lost_polls) >= MIN_PACKETS_TO_JUDGE)
+			doubt_finding(finding, lost_polls);
+	} else if (!polls_prove_it(trial, 0, 0)) {
+		append(&finding->reason,
+		       " It busy polled %s in %s batches, so nothing shows that suspension works here.",
+		       show_counted(trial->totals->polls_busy.value, "time").text,
+		       show_count(trial->totals->batches.value).text);
+		append(&finding->remedy,
+		       "Only an epoll_wait that would block polls the queue, so turn off any spinning with a timeout of 0. Then check again, for longer and under load.");
+		conclude(trial, RESULT_UNKNOWN, "few_busy_polls");
+	} else if (!polls_prove_it(trial, lost_polls, lost_batches)) {
+		doubt_finding(finding, lost_polls > lost_batches ? lost_polls : lost_batches);
+	}
+}
+
+/* No link was broken, which is not yet a proof. A policy's own share takes the place of ours. */
+static void require_proof(struct trial *trial)
+{
+	if (!terms_number(hearing_terms(trial->hearing), MIN_BUSY_POLL_SHARE).value)
+		require_traffic_and_polls(trial);
+	if (trial->finding->result != RESULT_PASS ||
+	    !same_text(hearing_signal(trial->hearing, "napi.epoll_sets"), SIGNAL_MISSING) ||
+	    !queues_share_poller(trial->queues, trial->history))
+		return;
+	append(&trial->finding->reason,
+	       " Its epoll set also took events from another queue, and the set's sockets could not be listed to see whether it holds both at once.");
+	append(&trial->finding->remedy,
+	       "Run slowpath in the host's pid namespace, on a kernel with BTF.");
+	conclude(trial, RESULT_UNKNOWN, "sets_unseen");
+}
+
 /* Findings that rest on settings stand whatever was lost; those that rest on counts may not. */
 static void weigh_losses(const struct trial *trial, bool (*link)(struct trial *trial))
 {
@@ -161,8 +222,8 @@ static void weigh_losses(const struct trial *trial, bool (*link)(struct trial *t
 							  trial->totals->resumes_idle.value -
 							  trial->totals->resumes_deferral.value)
 		lost = episodes;
-	else if (link == engages && judges_timeouts(trial) &&
-		 mostly_timeouts(trial->totals, episodes))
+	else if (link == engages && trial->finding->result != RESULT_UNKNOWN &&
+		 judges_timeouts(trial) && mostly_timeouts(trial->totals, episodes))
 		lost = episodes;
 	if (lost)
 		doubt_finding(trial->finding, lost);
@@ -200,6 +261,8 @@ static bool judge_queue(const struct queues *queues, const struct queue_history 
 	}
 	describe_delivery(&trial);
 	weigh_shares(&trial, terms);
+	if (link == engages && trial.finding->result == RESULT_PASS)
+		require_proof(&trial);
 	if (link == engages && trial.finding->result == RESULT_PASS &&
 	    trial.totals->resumes_timeout.value)
 		advise_on_timeouts(&trial);
@@ -228,16 +291,7 @@ static void judge_queues(const struct queues *queues, struct hearing *hearing)
 		covered++;
 		judged |= judge_queue(queues, history, hearing);
 	}
-	judged |= judge_unseen_queues(hearing);
-	if (queues->overflowed) {
-		struct finding *finding = add_finding(hearing, RESULT_UNKNOWN, "further queues");
-
-		append(&finding->reason,
-		       "The run had more queues than the %s that can be followed.",
-		       show_count((int64_t)table_size(&queues->histories)).text);
-		append(&finding->remedy, "Judge one interface at a time, with --interface.");
-		return;
-	}
+	judged |= judge_unseen_queues(queues, hearing);
 	if (!judged && suspension_demanded(terms))
 		judge_unmet_demand(hearing, covered);
 	else if (!judged)

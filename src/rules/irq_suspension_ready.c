@@ -45,7 +45,7 @@ static void judge(void *state, struct hearing *hearing)
 		if (!judge_setup(&trial))
 			judge_readers(&trial, sets_seen);
 	}
-	judged |= judge_unseen_queues(hearing);
+	judged |= judge_unseen_queues(queues, hearing);
 	if (!judged && sets_seen)
 		judge_nothing(queues, hearing);
 	else if (!judged)

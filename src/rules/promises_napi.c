@@ -1,41 +1,103 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The kernel's promises about IRQ suspension. */
 #include "rules/promise.h"
+#include "util/text.h"
 #include "util/units.h"
 
 /* Strays happen on a healthy kernel; a fault shows most of the time. */
 #define MIN_BREACHES 3
+/* Past this many, queues count only towards the host's sums. */
+#define MAX_QUEUES 4096
+
+struct tally {
+	int64_t kept, broken;
+	struct words queue;
+};
 
 struct state {
 	struct promise promise;
 	int64_t breaches;
 	struct name where;
+	struct table queues; /* of struct tally, by NAPI id */
 };
 
 static void tally(struct state *state, const struct napi_promises *seen, struct num kept,
 		  struct num broken)
 {
+	const int64_t *id = &seen->queue.napi_id.value;
+	struct tally *queue;
+
 	state->promise.sightings = add_clamped(state->promise.sightings, kept.value);
 	state->breaches = add_clamped(state->breaches, broken.value);
 	if (broken.value)
 		state->where = queue_name(&seen->queue);
+	if (table_size(&state->queues) == MAX_QUEUES &&
+	    !table_find(&state->queues, id, sizeof(*id)))
+		return;
+	queue = table_get(&state->queues, id, sizeof(*id), sizeof(*queue), NULL);
+	*queue = (struct tally){ add_clamped(queue->kept, kept.value),
+				 add_clamped(queue->broken, broken.value),
+				 short_name(queue_name(&seen->queue).text) };
+}
+
+static bool saw_all(const struct hearing *hearing, const char *signal)
+{
+	return !hearing_lost(hearing, signal) &&
+	       !same_text(hearing_signal(hearing, signal), SIGNAL_MISSING);
+}
+
+static void note_breaches(char **sentence, const char *where, const char *breach,
+			  struct tally tally)
+{
+	note_once(sentence, "On %s, %s %s, against %s when the promise was kept.", where, breach,
+		  show_counted(tally.broken, "time").text, show_count(tally.kept).text);
+}
+
+/* With so few sightings, or so many of them against it, a fault would look no different. */
+static bool is_too_little(const struct state *state, const struct hearing *hearing)
+{
+	const struct promise *promise = &state->promise;
+
+	return !promise->trials_kept && !promise->broken && !promise->unmeasured &&
+	       !promise->breach && !promise->doubt &&
+	       hearing_lost(hearing, "napi.suspension") < promise->sightings &&
+	       (promise->sightings < MIN_BREACHES || state->breaches > promise->sightings / 10);
 }
 
 static void judge(struct state *state, struct hearing *hearing, const char *breach)
 {
 	struct promise *promise = &state->promise;
+	struct finding *finding;
 
 	/* A poll that went unseen looks like one that never came. */
-	bool sure = state->breaches > promise->sightings &&
-		    !hearing_lost(hearing, "napi.suspension") &&
-		    !hearing_lost(hearing, "napi.polls");
+	bool sure = state->breaches > promise->sightings && saw_all(hearing, "napi.suspension") &&
+		    saw_all(hearing, "napi.polls");
 
 	if (state->breaches >= MIN_BREACHES && state->breaches > promise->sightings / 10)
-		note_once(sure ? &promise->breach : &promise->doubt,
-			  "On %s, %s %s, against %s when the promise was kept.", state->where.text,
-			  breach, show_counted(state->breaches, "time").text,
-			  show_count(promise->sightings).text);
-	promise_judge_lossy(promise, hearing, "napi.suspension");
+		note_breaches(sure ? &promise->breach : &promise->doubt, state->where.text, breach,
+			      (struct tally){ promise->sightings, state->breaches });
+	/* A fault that shows only with one queue's settings would drown in the others' sightings.
+	 */
+	table_for_each(struct tally, queue, &state->queues)
+		if (queue->broken >= MIN_BREACHES && queue->broken > queue->kept)
+			note_breaches(&promise->doubt, queue->queue.text, breach, *queue);
+	if (!is_too_little(state, hearing)) {
+		promise_judge_lossy(promise, hearing, "napi.suspension");
+		return;
+	}
+	finding = add_finding(hearing, RESULT_SKIP, "kernel");
+	append(&finding->reason,
+	       "The promise was put to the test %s, which is too few to judge; slowpath verify settles it.",
+	       show_counted(add_clamped(promise->sightings, state->breaches), "time").text);
+	add_evidence(finding, "sightings", NUM(promise->sightings));
+}
+
+static void release(void *context)
+{
+	struct state *state = context;
+
+	table_clear(&state->queues, NULL);
+	promise_release(&state->promise);
 }
 
 static void observe_holds(void *state, const struct record *record)
@@ -95,7 +157,7 @@ const struct rule suspension_holds_rule = {
 	.state_size = sizeof(struct state),
 	.observe = observe_holds,
 	.judge = judge_holds,
-	.release = promise_release,
+	.release = release,
 };
 
 const struct rule suspension_resumes_rule = {
@@ -106,7 +168,7 @@ const struct rule suspension_resumes_rule = {
 	.state_size = sizeof(struct state),
 	.observe = observe_resumes,
 	.judge = judge_resumes,
-	.release = promise_release,
+	.release = release,
 };
 
 const struct rule suspension_bounded_rule = {
@@ -117,5 +179,5 @@ const struct rule suspension_bounded_rule = {
 	.state_size = sizeof(struct state),
 	.observe = observe_bounded,
 	.judge = judge_bounded,
-	.release = promise_release,
+	.release = release,
 };

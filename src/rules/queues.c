@@ -4,7 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Past this many pollers or devices, further ones are judged by their queues alone. */
+#include "record/workload.h"
+
+/* Pollers, and devices. */
 #define MAX_REMEMBERED 8192
 /* Past this many queues, one that goes is forgotten unless it was set up to suspend. */
 #define MAX_UNTUNED 4096
@@ -33,10 +35,11 @@ static struct device *get_device(struct queues *queues, const struct napi_settin
 {
 	struct name key = device_key(settings);
 
-	return table_size(&queues->devices) < MAX_REMEMBERED
-		       ? table_get(&queues->devices, key.text, strlen(key.text),
-				   sizeof(struct device), NULL)
-		       : find_device(queues, settings);
+	if (table_size(&queues->devices) < MAX_REMEMBERED || find_device(queues, settings))
+		return table_get(&queues->devices, key.text, strlen(key.text),
+				 sizeof(struct device), NULL);
+	queues->overflowed = true;
+	return NULL;
 }
 
 /* Ids only grow, so a lower one is a sibling that stayed, and a higher tuned one a repair. */
@@ -60,6 +63,18 @@ const struct napi_epoll *queues_device_poller(const struct queues *queues,
 	const struct device *device = find_device(queues, settings);
 
 	return device ? device->poller : NULL;
+}
+
+bool queues_share_poller(const struct queues *queues, const struct queue_history *history)
+{
+	const struct napi_epoll *set = history->preferring;
+
+	table_for_each(struct queue_history, other, &queues->histories)
+		if (set && other != history && !other->removed && other->preferring &&
+		    other->preferring->process.pid.value == set->process.pid.value &&
+		    other->preferring->fd.value == set->fd.value)
+			return true;
+	return false;
 }
 
 static void note_tuned(struct queues *queues, struct queue_history *history,
@@ -88,8 +103,10 @@ static void note_preferring(struct queues *queues, struct queue_history *history
 		record_keep(&device->poller, &set->record);
 	if (history && set->queues.value > 1)
 		record_keep(&history->spanning, &set->record);
-	if (!poller && table_size(&queues->pollers) == MAX_REMEMBERED)
+	if (!poller && table_size(&queues->pollers) == MAX_REMEMBERED) {
+		queues->overflowed |= set->sockets != NULL;
 		return;
+	}
 	poller = table_get(&queues->pollers, key, sizeof(key), sizeof(*poller), NULL);
 	poller->has_queue |= set->queue.napi_id.known;
 	if (set->sockets)
@@ -103,6 +120,47 @@ bool stretch_has_traffic(const struct stretch *stretch)
 	return totals->batches.value || totals->suspends.value ||
 	       (stretch->settings->irq_suspend_timeout_ns.value &&
 		activity_packets(totals) >= MIN_PACKETS_TO_JUDGE);
+}
+
+struct finding *add_queue_finding(struct hearing *hearing, enum result result,
+				  const struct queue *queue)
+{
+	struct finding *finding = add_finding(hearing, result, "%s", queue_name(queue).text);
+
+	if (queue->queue.known)
+		key_finding(finding, "%s queue %" PRId64, queue->interface, queue->queue.value);
+	else
+		key_finding(finding, "%s", queue->interface);
+	add_evidence_text(finding, "interface", queue->interface);
+	return finding;
+}
+
+struct finding *add_set_finding(struct hearing *hearing, enum result result,
+				const struct napi_epoll *set)
+{
+	struct finding *finding = add_finding(hearing, result, "%s epoll fd %" PRId64,
+					      process_name(&set->process).text, set->fd.value);
+
+	key_finding(finding, "%s", workload_name(&set->process).text);
+	add_evidence_text(finding, "workload", workload_name(&set->process).text);
+	add_evidence(finding, "pid", set->process.pid);
+	return finding;
+}
+
+/* Neither comes through the ring buffer, and the next census makes up for a skipped program. */
+int64_t lost_queue_state(const struct hearing *hearing)
+{
+	static const char *const signals[] = { "napi.instances", "napi.epoll_sets" };
+	int64_t most = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		int64_t lost = hearing_lost(hearing, signals[i]) -
+			       hearing_lost_to(hearing, signals[i], "ring_full") -
+			       hearing_lost_to(hearing, signals[i], "preempted");
+
+		most = lost > most ? lost : most;
+	}
+	return most;
 }
 
 static void free_stretch(struct stretch *stretch)
@@ -179,6 +237,8 @@ void queues_observe(void *state, const struct record *record)
 		    !stretch_has_traffic(&history->current) &&
 		    (activity_packets(history->current.totals) < MIN_PACKETS_TO_JUDGE ||
 		     table_size(&queues->histories) > MAX_UNTUNED)) {
+			queues->forgot_untuned |=
+				activity_packets(history->current.totals) >= MIN_PACKETS_TO_JUDGE;
 			free_history(history);
 			table_remove(&queues->histories, history);
 		}

@@ -4,6 +4,7 @@
 #define RULES_QUEUES_H
 
 #include "record/types/napi.h"
+#include "rules/rule.h"
 #include "util/table.h"
 
 /* Fewer packets than this could be ARP and other chatter. */
@@ -32,7 +33,8 @@ struct poller {
 struct queues {
 	struct table histories, pollers, devices;
 	struct napi_epoll *preferring; /* on any queue, or none */
-	bool overflowed;	       /* there were queues with no room for a history */
+	bool overflowed;	       /* a queue, a device or a stranded set found no room */
+	bool forgot_untuned;	       /* a queue that had traffic, and was not set up to suspend */
 };
 
 /* A rule's observe() and release(), for a struct queues. */
@@ -40,6 +42,18 @@ void queues_observe(void *queues, const struct record *record);
 void queues_release(void *queues);
 
 bool stretch_has_traffic(const struct stretch *stretch);
+
+/* With a key that names the device and the queue's number, or the set's workload. */
+struct finding *add_queue_finding(struct hearing *hearing, enum result result,
+				  const struct queue *queue);
+struct finding *add_set_finding(struct hearing *hearing, enum result result,
+				const struct napi_epoll *set);
+
+/* How many records of queues' settings and of epoll sets may be missing. */
+int64_t lost_queue_state(const struct hearing *hearing);
+
+/* Whether the set that prefers busy polling on this queue was also seen on another that is left. */
+bool queues_share_poller(const struct queues *queues, const struct queue_history *history);
 
 /* The last settings of an instance that was set up to suspend, if this one replaced it and never
  * was. */

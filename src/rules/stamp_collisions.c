@@ -44,8 +44,11 @@ static void judge(void *context, struct hearing *hearing)
 	} else if (add_clamped(state->collisions, lost) > limit) {
 		doubt_finding(finding, lost);
 	} else if (same_text(hearing_signal(hearing, "stamps.mapped_writes"), SIGNAL_MISSING)) {
+		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason,
-		       " Writes through a memory mapping were not checked: that needs fentry.");
+		       " But writes through a memory mapping were not checked: that needs fentry.");
+		append(&finding->remedy,
+		       "slowpath doctor says why fentry is refused; leave out --attach tracepoint if it was given.");
 	}
 }
 

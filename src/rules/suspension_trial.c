@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "rules/suspension_trial.h"
 
+#include "record/workload.h"
 #include "rules/suspension_demands.h"
 #include "rules/tune_command.h"
 #include "util/text.h"
@@ -230,8 +231,7 @@ void advise_on_timeouts(struct trial *trial)
 
 void begin_finding(struct trial *trial)
 {
-	trial->finding = add_finding(trial->hearing, RESULT_UNKNOWN, "%s",
-				     queue_name(&trial->settings->queue).text);
+	trial->finding = add_queue_finding(trial->hearing, RESULT_UNKNOWN, &trial->settings->queue);
 	trial->finding->weight = trial->packets;
 	add_evidence(trial->finding, "napi_id", NUM(trial->napi_id));
 }
@@ -274,45 +274,79 @@ bool judge_kernel_support(struct hearing *hearing)
 	return true;
 }
 
+/* The processes of one workload whose sets have no queue for one reason. */
+struct stranded {
+	const struct napi_epoll *first;
+	int64_t processes;
+};
+
+static void judge_stranded(const struct stranded *stranded, struct hearing *hearing)
+{
+	struct finding *finding = add_set_finding(hearing, RESULT_FAIL, stranded->first);
+	bool loopback = same_text(stranded->first->sockets, "loopback");
+
+	append(&finding->reason,
+	       "It prefers busy polling, but its sockets %s, so they have no NAPI id and there is no queue to poll or suspend.",
+	       loopback ? "are on loopback" : "receive from a device without NAPI");
+	if (stranded->processes > 1)
+		append(&finding->reason, " That holds for %s processes of %s.",
+		       show_count(stranded->processes).text,
+		       workload_name(&stranded->first->process).text);
+	append(&finding->remedy, "%s",
+	       loopback
+		       ? "Send the load from another host, or over a veth pair with GRO on."
+		       : "Serve on the NIC itself. For a container's veth: ethtool -K DEVICE gro on, and tso off on its peer.");
+	add_evidence_text(finding, "cause", loopback ? "loopback" : "no_napi_id");
+	add_evidence(finding, "processes", NUM(stranded->processes));
+}
+
 bool judge_sets_without_queue(const struct queues *queues, struct hearing *hearing)
 {
-	bool judged = false;
+	struct table workloads = { 0 };
+	bool judged;
 
 	table_for_each(struct poller, poller, &queues->pollers) {
 		const struct napi_epoll *set = poller->stranded;
-		struct finding *finding;
-		bool loopback;
+		struct stranded *stranded;
 
 		/* A server may well keep a set for its local clients. */
 		if (!set || poller->has_queue || !terms_cover_set(hearing_terms(hearing), set))
 			continue;
-		loopback = same_text(set->sockets, "loopback");
-		finding = add_finding(hearing, RESULT_FAIL, "%s epoll fd %" PRId64,
-				      process_name(&set->process).text, set->fd.value);
-		append(&finding->reason,
-		       "It prefers busy polling, but its sockets %s, so they have no NAPI id and there is no queue to poll or suspend.",
-		       loopback ? "are on loopback" : "receive from a device without NAPI");
-		append(&finding->remedy, "%s",
-		       loopback
-			       ? "Send the load from another host, or over a veth pair with GRO on."
-			       : "Serve on the NIC itself. For a container's veth: ethtool -K DEVICE gro on, and tso off on its peer.");
-		add_evidence_text(finding, "cause", loopback ? "loopback" : "no_napi_id");
-		add_evidence(finding, "pid", set->process.pid);
-		judged = true;
+		stranded = table_get_named(&workloads, sizeof(*stranded), NULL, "%s %s",
+					   set->sockets, workload_name(&set->process).text);
+		if (!stranded->processes++)
+			stranded->first = set;
 	}
+	table_for_each(struct stranded, stranded, &workloads)
+		judge_stranded(stranded, hearing);
+	judged = table_size(&workloads);
+	table_clear(&workloads, NULL);
 	return judged;
 }
 
-bool judge_unseen_queues(struct hearing *hearing)
+bool judge_unseen_queues(const struct queues *queues, struct hearing *hearing)
 {
+	bool forgot = queues->overflowed ||
+		      (queues->forgot_untuned && suspension_demanded(hearing_terms(hearing)));
+	int64_t lost = lost_queue_state(hearing);
 	struct finding *finding;
 
-	if (!hearing_lost_to(hearing, "napi", "map_full"))
-		return false;
-	finding = add_finding(hearing, RESULT_UNKNOWN, "other queues");
-	append(&finding->reason, "This host has more queues than slowpath can follow.");
-	append(&finding->remedy, "See their settings with slowpath tune.");
-	return true;
+	if (hearing_lost_to(hearing, "napi", "map_full")) {
+		finding = add_finding(hearing, RESULT_UNKNOWN, "other queues");
+		append(&finding->reason, "This host has more queues than slowpath can follow.");
+		append(&finding->remedy, "See their settings with slowpath tune.");
+	} else if (lost) {
+		finding = add_finding(hearing, RESULT_UNKNOWN, "other queues");
+		append(&finding->reason, "Every queue and epoll set that was seen is judged.");
+		doubt_finding(finding, lost);
+	}
+	if (forgot) {
+		finding = add_finding(hearing, RESULT_UNKNOWN, "further queues");
+		append(&finding->reason,
+		       "The run had more queues or epoll sets than can be followed.");
+		append(&finding->remedy, "Judge one interface at a time, with --interface.");
+	}
+	return lost || forgot;
 }
 
 void judge_nothing(const struct queues *queues, struct hearing *hearing)

@@ -42,7 +42,7 @@ void advise_on_timeouts(struct trial *trial);
 /* These add findings of their own, and return whether they did. */
 bool judge_kernel_support(struct hearing *hearing);
 bool judge_sets_without_queue(const struct queues *queues, struct hearing *hearing);
-bool judge_unseen_queues(struct hearing *hearing);
+bool judge_unseen_queues(const struct queues *queues, struct hearing *hearing);
 void judge_nothing(const struct queues *queues, struct hearing *hearing);
 
 #endif

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 #include "record/types/names.h"
-#include "rules/rule.h"
+#include "record/workload.h"
+#include "rules/queues.h"
 #include "tune/tuning.h"
 #include "util/text.h"
 
@@ -97,39 +98,115 @@ static struct num actual(const struct record *record, enum tunable tunable)
 	return *(struct num *)field_in(record, field);
 }
 
-/* Returns whether it found drift. */
-static bool compare(const struct state *state, struct hearing *hearing, const struct record *record,
-		    const char *subject)
+/* How one queue or epoll set differs from the policy. */
+struct drift {
+	char *reason; /* NULL if it does not */
+	int64_t settings;
+	bool unsupported, unread;
+};
+
+static struct drift find_drift(const struct state *state, const struct record *record)
 {
-	bool is_set = record->type == &napi_epoll_type, unsupported = false;
-	struct finding *finding;
-	char *reason = NULL;
+	bool is_set = record->type == &napi_epoll_type;
+	struct drift drift = { 0 };
 
 	for (enum tunable i = is_set ? FIRST_EPOLL_TUNABLE : 0;
 	     i < (is_set ? TUNABLES : FIRST_EPOLL_TUNABLE); i++) {
 		struct num want = wanted(state, record, i), have = actual(record, i);
 
+		drift.unread |= want.known && is_set && !have.known;
 		if (!want.known || want.value == have.value || (is_set && !have.known))
 			continue;
-		unsupported |= !have.known;
-		append(&reason, "%sIts %s is %s, and the policy sets %s.", reason ? " " : "",
-		       tunables[i].name,
+		drift.unsupported |= !have.known;
+		append(&drift.reason, "%sIts %s is %s, and the policy sets %s.",
+		       drift.settings++ ? " " : "", tunables[i].name,
 		       have.known ? show_tunable(i, have.value).text : "missing from this kernel",
 		       show_tunable(i, want.value).text);
 	}
-	if (!reason)
-		return false;
-	finding = add_finding(hearing, RESULT_FAIL, "%s", subject);
-	finding->reason = reason;
-	append(&finding->remedy,
-	       unsupported ? "Use Linux 6.13 or later, or slowpath's patch series." : REMEDY);
-	return true;
+	return drift;
+}
+
+/* The queues of a device, or the sets of a workload, that have drifted in the same way. */
+struct group {
+	struct finding *finding;
+	int64_t members, settings;
+	bool of_sets;
+};
+
+static struct finding *add_drift(struct hearing *hearing, const struct record *record,
+				 const struct drift *drift)
+{
+	const struct napi_epoll *set = RECORD_AS(napi_epoll, record);
+	enum result result = drift->reason ? RESULT_FAIL : RESULT_UNKNOWN;
+	struct finding *finding = set ? add_set_finding(hearing, result, set)
+				      : add_queue_finding(hearing, result, record_queue(record));
+
+	append(&finding->reason, "%s", drift->reason ?: "Its settings could not be read.");
+	if (!drift->reason)
+		append(&finding->remedy, "See them with slowpath tune --pid %" PRId64 ".",
+		       record_number(record, "pid").value);
+	else if (drift->unsupported)
+		append(&finding->remedy, "Use Linux 6.13 or later, or slowpath's patch series.");
+	else
+		append(&finding->remedy, REMEDY);
+	return finding;
+}
+
+static void compare(const struct state *state, struct hearing *hearing, const struct record *record,
+		    struct table *groups)
+{
+	const struct napi_epoll *set = RECORD_AS(napi_epoll, record);
+	const struct queue *queue = record_queue(record);
+	struct drift drift = find_drift(state, record);
+	struct name owner =
+		set ? workload_name(&set->process)
+		    : make_name("%" PRId64 " %s", queue->net_ns.value, queue->interface);
+	struct group *group;
+
+	if (!drift.reason && !drift.unread)
+		return;
+	group = table_get_named(groups, sizeof(*group), NULL, "%s\n%s", owner.text,
+				drift.reason ?: "");
+	if (!group->members++)
+		group->finding = add_drift(hearing, record, &drift);
+	group->settings += drift.settings;
+	group->of_sets = set;
+	free(drift.reason);
+}
+
+static void close_group(void *value)
+{
+	struct group *group = value;
+
+	if (group->members > 1)
+		append(&group->finding->reason, " The same goes for %s of that %s.",
+		       show_counted(group->members - 1,
+				    group->of_sets ? "other epoll set" : "other queue")
+			       .text,
+		       group->of_sets ? "workload" : "device");
+	add_evidence(group->finding, "drifted", NUM(group->settings));
 }
 
 static bool names_any(const struct tuning *tuning, const struct table *records)
 {
 	table_for_each(struct record *, record, records)
 		if (names(tuning, *record))
+			return true;
+	return false;
+}
+
+static bool wants_busy_polling(const struct state *state, const struct record *server)
+{
+	for (enum tunable i = FIRST_EPOLL_TUNABLE; i < TUNABLES; i++)
+		if (wanted(state, server, i).value)
+			return true;
+	return false;
+}
+
+static bool sets_epoll_values(const struct tuning *tuning)
+{
+	for (enum tunable i = FIRST_EPOLL_TUNABLE; i < TUNABLES; i++)
+		if (tuning_value(tuning, i).known)
 			return true;
 	return false;
 }
@@ -141,24 +218,30 @@ static bool judge_server(const struct state *state, struct hearing *hearing,
 	int64_t key[3] = { (intptr_t)tuning };
 	struct record **server = table_find(&state->servers, key, sizeof(key));
 	struct selector selector = { tuning->comm, tuning->cgroup };
-	bool sets_seen = same_text(hearing_signal(hearing, "napi.epoll_sets"), "scan");
+	const char *census = hearing_signal(hearing, "napi.epoll_sets");
+	bool has_sets = names_any(tuning, &state->sets);
+	/* Without a census only the sets at work are known, and the rest may be set any way. */
+	bool some_unseen = same_text(census, SIGNAL_MISSING) && sets_epoll_values(tuning);
 	struct finding *finding;
 
-	if (!selector_keys(&selector) || names_any(tuning, &state->sets) ||
+	if (!selector_keys(&selector) ||
 	    !terms_cover_process(state->terms, &(struct process){ .comm = tuning->comm,
 								  .cgroup = tuning->cgroup }) ||
-	    (server && !wanted(state, *server, TUNE_PREFER_BUSY_POLL).value) ||
-	    (server && (*server)->type == &napi_epoll_type &&
-	     actual(*server, TUNE_PREFER_BUSY_POLL).value))
+	    (!some_unseen && (has_sets || (server && !wants_busy_polling(state, *server)))))
 		return false;
-	finding = add_finding(hearing, server && sets_seen ? RESULT_FAIL : RESULT_UNKNOWN, "%s",
-			      selector_name(&selector).text);
-	if (!server) {
+	finding = add_finding(hearing, RESULT_UNKNOWN, "%s", selector_name(&selector).text);
+	if (!server && !has_sets) {
 		explain_no_process(finding, hearing);
-	} else if (!sets_seen) {
+	} else if (!server || !same_text(census, "scan")) {
 		append(&finding->reason, "Its epoll sets could not be seen.");
 		append(&finding->remedy, "slowpath doctor says why.");
+	} else if ((*server)->type == &napi_epoll_type ||
+		   !wanted(state, *server, TUNE_PREFER_BUSY_POLL).value) {
+		append(&finding->reason,
+		       "None of its epoll sets was seen to have the policy's values.");
+		append(&finding->remedy, REMEDY);
 	} else {
+		finding->result = RESULT_FAIL;
 		append(&finding->reason,
 		       "None of its epoll sets prefers busy polling, as the policy has them do.");
 		append(&finding->remedy, REMEDY);
@@ -185,25 +268,25 @@ static void judge(void *context, struct hearing *hearing)
 {
 	struct state *state = context;
 	int64_t queues = 0, sets = 0;
+	int64_t lost = add_clamped(state->untracked, lost_queue_state(hearing));
+	struct table groups = { 0 };
 	struct finding *finding;
-	bool found = false;
+	bool found;
 
 	table_for_each(struct napi_settings *, settings, &state->queues) {
 		if (!terms_cover_queue(state->terms, &(*settings)->queue))
 			continue;
-		found |= compare(state, hearing, &(*settings)->record,
-				 queue_name(&(*settings)->queue).text);
+		compare(state, hearing, &(*settings)->record, &groups);
 		queues++;
 	}
 	table_for_each(struct napi_epoll *, set, &state->sets) {
 		if (!terms_cover_set(state->terms, *set))
 			continue;
-		found |= compare(state, hearing, &(*set)->record,
-				 make_name("%s epoll fd %" PRId64,
-					   process_name(&(*set)->process).text, (*set)->fd.value)
-					 .text);
+		compare(state, hearing, &(*set)->record, &groups);
 		sets++;
 	}
+	found = table_size(&groups);
+	table_clear(&groups, close_group);
 	table_for_each(struct tuning, tuning, state->terms->tunings) {
 		found |= judge_device(state, hearing, tuning);
 		found |= judge_server(state, hearing, tuning);
@@ -214,8 +297,8 @@ static void judge(void *context, struct hearing *hearing)
 			      terms_subject(state->terms, "tune section").text);
 	append(&finding->reason, "%s and %s are set as the policy says.",
 	       show_counted(queues, "queue").text, show_counted(sets, "epoll set").text);
-	if (state->untracked)
-		doubt_finding(finding, state->untracked);
+	if (lost)
+		doubt_finding(finding, lost);
 }
 
 static void release(void *context)

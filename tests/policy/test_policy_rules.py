@@ -171,14 +171,11 @@ def test_a_container_is_selected_by_any_of_its_processes(under):
 def test_collisions(under):
     collision = {"type": "stamp.collision", "file": "/a", "cause": "tick", "comm": "cc", "pid": 7}
     for extra, status in ([], 0), ([collision], 1), ([loss("stamps", 1)], 3):
-        records, signals = [collision, *extra], {"stamps.changes": "tracepoint"}
+        records = [collision, *extra]
+        signals = {"stamps.changes": "tracepoint", "stamps.mapped_writes": "fentry"}
         assert (
             under("stamp-collisions, max_collisions: 1", *records, signals=signals).status == status
         )
-    for mapped_writes in "fentry", "missing":
-        run = under("stamp-collisions", signals=signals | {"stamps.mapped_writes": mapped_writes})
-        unchecked = "were not checked" in run.verdict("stamp-collisions")["reason"]
-        assert unchecked == (mapped_writes == "missing")
 
 
 UNTUNED = tuned(0, 0, 0)

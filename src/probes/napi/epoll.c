@@ -144,7 +144,8 @@ void napi_take_epoll_census(struct probe_run *run)
 				     note_sighting, &sets));
 	table_for_each(struct seen_set, seen, &sets) {
 		bool prefers = seen->set.prefer_busy_poll;
-		bool wanted = prefers || has_changed(state, &seen->set);
+		bool wanted = prefers || seen->set.busy_poll_usecs || seen->set.busy_poll_budget ||
+			      has_changed(state, &seen->set);
 		size_t queues = table_size(&seen->napi_ids);
 
 		if (wanted && !queues)
@@ -156,7 +157,8 @@ void napi_take_epoll_census(struct probe_run *run)
 				table_find(&state->instances, napi_id, sizeof(*napi_id));
 
 			if (instance && seen->set.known &&
-			    (wanted || instance->config.irq_suspend_timeout_ns))
+			    (wanted || instance->config.irq_suspend_timeout_ns ||
+			     instance->config.defer_hard_irqs))
 				report_set(run, instance, &seen->set,
 					   (struct oddities){ .queues = queues > 1 ? queues : 0 });
 		}

@@ -107,7 +107,7 @@ static void describe_epoll(const struct record *record, FILE *out)
 
 const struct record_type napi_epoll_type = {
 	.name = "napi.epoll",
-	.help = "An epoll set that prefers busy polling, or that receives from a queue with a suspend timeout. The queue is absent if none of its sockets has one.",
+	.help = "An epoll set that has a busy-poll setting, or that receives from a queue that defers or suspends interrupts. The queue is absent if none of its sockets has one.",
 	.probe = "napi",
 	RECORD_LAYOUT(struct napi_epoll, epoll_fields),
 	.scope = SCOPE_INTERFACE,
