@@ -2,6 +2,7 @@
 /* The kernel keeps one frequency and one slew, so two writers undo each other's work. */
 
 #include "record/types/clock.h"
+#include "record/workload.h"
 #include "rules/rule.h"
 #include "util/table.h"
 #include "util/text.h"
@@ -96,24 +97,51 @@ static void name_writer(char **reason, const struct writer *writer)
 	append(reason, ".");
 }
 
+/* A workload that the policy does not let steer. */
+struct offender {
+	const struct writer *latest;
+	int64_t processes;
+};
+
+static void judge_offender(const struct offender *offender, const char *allowed,
+			   struct hearing *hearing)
+{
+	const struct process *process = &offender->latest->totals->process;
+	struct finding *finding =
+		add_finding(hearing, RESULT_FAIL, "%s", process_name(process).text);
+
+	key_finding(finding, "%s", workload_name(process).text);
+	append(&finding->reason, "It steers the clock, and the policy allows that of: %s.",
+	       show_names(allowed).text);
+	name_writer(&finding->reason, offender->latest);
+	if (offender->processes > 1)
+		append(&finding->reason, " It is the latest of %s such processes of %s.",
+		       show_count(offender->processes).text, workload_name(process).text);
+	append(&finding->remedy, "Stop it, or take CAP_SYS_TIME from it.");
+	add_evidence(finding, "pid", process->pid);
+	add_evidence(finding, "processes", NUM(offender->processes));
+}
+
 static bool judge_forbidden(const struct state *state, const char *allowed, struct hearing *hearing)
 {
-	bool found = false;
+	struct table offenders = { 0 };
+	bool found;
 
 	table_for_each(struct writer, writer, &state->writers) {
-		struct finding *finding;
+		const struct process *process = &writer->totals->process;
+		struct offender *offender;
 
-		if (names_include_comm(allowed, writer->totals->process.comm))
+		if (names_include_comm(allowed, process->comm))
 			continue;
-		finding = add_finding(hearing, RESULT_FAIL, "%s",
-				      process_name(&writer->totals->process).text);
-		append(&finding->reason, "It steers the clock, and the policy allows that of: %s.",
-		       show_names(allowed).text);
-		name_writer(&finding->reason, writer);
-		append(&finding->remedy, "Stop it, or take CAP_SYS_TIME from it.");
-		add_evidence(finding, "pid", writer->totals->process.pid);
-		found = true;
+		offender = table_get_named(&offenders, sizeof(*offender), NULL, "%s",
+					   workload_name(process).text);
+		offender->latest = writer;
+		offender->processes++;
 	}
+	table_for_each(struct offender, offender, &offenders)
+		judge_offender(offender, allowed, hearing);
+	found = table_size(&offenders);
+	table_clear(&offenders, NULL);
 	return found;
 }
 
@@ -152,8 +180,11 @@ static void judge(void *context, struct hearing *hearing)
 			name_writer(&finding->reason, writer);
 	add_evidence(finding, "writers", NUM(table_size(&state->writers)));
 	add_evidence(finding, "competing", NUM(rivals));
-	/* Where nobody is seen to steer, a few unseen calls cannot hide two daemons. */
-	if (finding->result == RESULT_PASS && lost)
+	/* Skipped runs fall on any call at random, so they cannot hide every call of two daemons.
+	 */
+	if (finding->result == RESULT_SKIP)
+		lost -= hearing_lost_to(hearing, "clock.setting", "preempted");
+	if (finding->result >= RESULT_PASS && lost)
 		doubt_finding(finding, lost);
 }
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "record/types/clock.h"
+#include "record/workload.h"
 #include "rules/rule.h"
 #include "util/table.h"
 #include "util/text.h"
@@ -22,7 +23,7 @@ struct stepper {
 
 struct state {
 	const struct terms *terms;
-	/* Those at fault, by name: a cron job has a new pid each time. */
+	/* Those at fault, by workload: a cron job has a new pid each time. */
 	struct table steppers;
 	struct stepper *latest;
 	int64_t small, largest_small_ns, leaps, unmeasured, anonymous;
@@ -51,12 +52,19 @@ static bool is_forbidden(const struct state *state, const struct clock_step *ste
 	       !names_include_comm(allowed, by_kernel(step) ? "kernel" : step->process.comm);
 }
 
+/* The kernel's steps come from whichever worker thread was free. */
+static struct name stepper_name(const struct clock_step *step)
+{
+	if (by_kernel(step))
+		return make_name("%s", step->cause);
+	return actor_unseen(step) ? make_name("an unknown actor") : workload_name(&step->process);
+}
+
 static void note_large(struct state *state, const struct clock_step *step)
 {
 	if (table_size(&state->steppers) < MAX_ACTORS)
-		state->latest =
-			table_get_named(&state->steppers, sizeof(struct stepper), NULL, "%s %s",
-					step->cause, step->process.comm ? step->process.comm : "");
+		state->latest = table_get_named(&state->steppers, sizeof(struct stepper), NULL,
+						"%s", stepper_name(step).text);
 	if (!state->latest->steps++ ||
 	    magnitude(step->delta_ns.value) > magnitude(state->latest->largest->delta_ns.value))
 		record_keep(&state->latest->largest, &step->record);
@@ -107,6 +115,7 @@ static void judge_stepper(const struct state *state, const struct stepper *stepp
 		hearing, RESULT_FAIL, "%s",
 		step->process.pid.known ? process_name(&step->process).text : "CLOCK_REALTIME");
 
+	key_finding(finding, "%s", stepper_name(step).text);
 	append(&finding->reason, "The clock was stepped %s%s%s",
 	       step->delta_ns.known ? show_offset(step->delta_ns.value).text : "",
 	       step->delta_ns.known ? " " : "", step_cause(step).text);
@@ -153,6 +162,12 @@ static void judge(void *context, struct hearing *hearing)
 		lost = add_clamped(lost, hearing_lost(hearing, "clock.setting"));
 	if (lost) {
 		doubt_finding(finding, lost);
+	} else if (state->small && same_text(hearing_signal(hearing, "clock.setting"), "polling")) {
+		finding->result = RESULT_UNKNOWN;
+		append(&finding->reason,
+		       " But the clock could only be polled, which makes one small step of two large ones that nearly cancel out.");
+		append(&finding->remedy,
+		       "The first lines of slowpath trace --probe clock say why.");
 	} else if (state->anonymous) {
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason, " But it was not seen who made %s.",

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
+#include <sys/param.h>
 
+#include "host/cgroups.h"
 #include "record/types/timens.h"
+#include "record/workload.h"
 #include "rules/rule.h"
 #include "util/table.h"
 #include "util/text.h"
@@ -49,6 +52,28 @@ static void free_container(void *value)
 	table_clear(&container->peers, record_free_at);
 }
 
+/* On cgroup v1 the container's cgroup is not one that a policy's scope can name. */
+static bool is_covered(const struct state *state, const struct container *container)
+{
+	const struct timens_members *members = container->first;
+
+	return terms_cover_cgroup(
+		state->terms, same_text(members->process.cgroup, "/") ? "/" : members->container);
+}
+
+/* A bare cgroup is named by its path, since its processes need not share a name. */
+static struct name container_name(const struct container *container)
+{
+	const struct timens_members *eldest = container->first, *other = container->other;
+
+	if (other && other->process.started_ns.value < eldest->process.started_ns.value)
+		eldest = other;
+	if (eldest->process.container || eldest->process.unit ||
+	    cgroup_is_shared(eldest->container))
+		return workload_name(&eldest->process);
+	return make_name("%s", eldest->container);
+}
+
 /* Containers come and go, so past the limit the oldest that is not split makes way. */
 static void make_room(struct state *state, struct container *newest)
 {
@@ -56,7 +81,7 @@ static void make_room(struct state *state, struct container *newest)
 
 	while (oldest->other && oldest != newest)
 		oldest = table_next(&state->containers, oldest);
-	state->forgotten += terms_cover_cgroup(state->terms, oldest->first->container);
+	state->forgotten += is_covered(state, oldest);
 	free_container(oldest);
 	table_remove(&state->containers, oldest);
 }
@@ -107,14 +132,23 @@ static bool is_shifted(const struct timens_members *members)
 	return members->time.monotonic_ns.value || members->time.boottime_ns.value;
 }
 
+static int64_t widest_gap_ns(const struct container *container)
+{
+	const struct timens_members *a = container->first, *b = container->other;
+
+	if (!b)
+		return 0;
+	return MAX(gap_ns(a->time.monotonic_ns, b->time.monotonic_ns),
+		   gap_ns(a->time.boottime_ns, b->time.boottime_ns));
+}
+
 static void judge_split(const struct container *container, struct hearing *hearing)
 {
 	const struct timens_members *a = container->first, *b = container->other;
-	int64_t monotonic_ns = gap_ns(a->time.monotonic_ns, b->time.monotonic_ns);
-	int64_t boottime_ns = gap_ns(a->time.boottime_ns, b->time.boottime_ns);
-	struct finding *finding = add_finding(hearing, RESULT_FAIL, "%s", a->container);
+	struct finding *finding =
+		add_finding(hearing, RESULT_FAIL, "%s", container_name(container).text);
 
-	finding->weight = monotonic_ns > boottime_ns ? monotonic_ns : boottime_ns;
+	finding->weight = widest_gap_ns(container);
 	append(&finding->reason,
 	       "This container's processes disagree by %s about the time, so timestamps and deadlines that they exchange are wrong.",
 	       show_duration(finding->weight).text);
@@ -124,25 +158,39 @@ static void judge_split(const struct container *container, struct hearing *heari
 	       "Start every process in the container's time namespace (nsenter --time --target %" PRId64
 	       "), or restart the container. A runtime that does not rejoin it on exec, as after a restore, causes this.",
 	       (is_shifted(a) ? a : b)->process.pid.value);
-	add_evidence(finding, "monotonic_gap_ns", NUM(monotonic_ns));
-	add_evidence(finding, "boottime_gap_ns", NUM(boottime_ns));
+	add_evidence(finding, "monotonic_gap_ns",
+		     NUM(gap_ns(a->time.monotonic_ns, b->time.monotonic_ns)));
+	add_evidence(finding, "boottime_gap_ns",
+		     NUM(gap_ns(a->time.boottime_ns, b->time.boottime_ns)));
+	add_evidence_text(finding, "cgroup", a->container);
 }
 
 static void judge(void *context, struct hearing *hearing)
 {
 	struct state *state = context;
 	size_t count = state->forgotten;
+	struct table named = { 0 };
 	struct finding *finding;
 	bool failed = false;
 
+	/* A container that is restarted has a new pid namespace, and is still one container. */
 	table_for_each(struct container, container, &state->containers) {
-		if (!terms_cover_cgroup(state->terms, container->first->container))
+		const struct container **worst;
+
+		if (!is_covered(state, container))
 			continue;
-		count++;
-		if (container->other)
-			judge_split(container, hearing);
-		failed |= container->other != NULL;
+		worst = table_get_named(&named, sizeof(void *), NULL, "%s",
+					container_name(container).text);
+		if (!*worst || widest_gap_ns(container) > widest_gap_ns(*worst))
+			*worst = container;
 	}
+	table_for_each(const struct container *, worst, &named) {
+		if ((*worst)->other)
+			judge_split(*worst, hearing);
+		failed |= (*worst)->other != NULL;
+	}
+	count += table_size(&named);
+	table_clear(&named, NULL);
 	if (failed)
 		return;
 	finding = add_finding(hearing, count ? RESULT_PASS : RESULT_SKIP, "%s",

@@ -3,17 +3,18 @@
 
 #include "record/types/timens.h"
 #include "record/types/names.h"
+#include "record/workload.h"
 #include "rules/rule.h"
 #include "util/text.h"
 #include "util/units.h"
 
-#define MAX_NAMESPACES 4096
+#define MAX_WORKLOADS 4096
 
 enum {
 	MAX_OFFSET
 };
 
-/* The first covered process seen in a namespace. */
+/* The first of a workload's processes that was seen under its largest offset. */
 struct resident {
 	struct record *record;
 	struct time_namespace time;
@@ -43,12 +44,14 @@ static void note_resident(struct state *state, const struct time_namespace *time
 	if (larger_offset(time) > state->largest_ns)
 		state->largest_ns = larger_offset(time);
 	if (larger_offset(time) <= terms_number(state->terms, MAX_OFFSET).value ||
-	    table_size(&state->offenders) == MAX_NAMESPACES)
+	    table_size(&state->offenders) == MAX_WORKLOADS)
 		return;
-	resident = table_get(&state->offenders, &time->ns.value, sizeof(int64_t), sizeof(*resident),
-			     NULL);
-	if (!resident->record)
-		*resident = (struct resident){ record_copy(record), *time };
+	resident = table_get_named(&state->offenders, sizeof(*resident), NULL, "%s",
+				   workload_name(record_process(record)).text);
+	if (resident->record && larger_offset(time) <= larger_offset(&resident->time))
+		return;
+	record_keep(&resident->record, record);
+	resident->time = *time;
 }
 
 /* Offsets count once a process lives under them: one that only writes them is outside. */
@@ -80,6 +83,7 @@ static void judge(void *context, struct hearing *hearing)
 	table_for_each(struct resident, resident, &state->offenders) {
 		finding = add_finding(hearing, RESULT_FAIL, "%s",
 				      process_name(record_process(resident->record)).text);
+		key_finding(finding, "%s", workload_name(record_process(resident->record)).text);
 		append(&finding->reason,
 		       "It runs in time:[%" PRId64 "], with %s, against a limit of %s.",
 		       resident->time.ns.value, offsets_name(&resident->time).text, limit.text);
