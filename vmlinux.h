@@ -104,13 +104,10 @@ struct kernfs_node {
 	__u64 id;
 };
 
-struct cgroup_subsys_state {
-	struct cgroup_subsys_state *parent;
-};
-
 struct cgroup {
-	struct cgroup_subsys_state self;
 	struct kernfs_node *kn;
+	int level;
+	struct cgroup *ancestors[0];
 };
 
 struct css_set {
@@ -262,6 +259,7 @@ struct trace_event_raw_fill_mg_cmtime {
 
 struct proc_inode {
 	struct pid *pid;
+	struct ctl_table *sysctl_entry;
 	struct inode vfs_inode;
 };
 
@@ -271,6 +269,10 @@ struct file {
 	struct inode *f_inode;
 	void *private_data;
 	struct hlist_head *f_ep;
+};
+
+struct kiocb {
+	struct file *ki_filp;
 };
 
 struct backing_file {
@@ -284,6 +286,10 @@ struct fdtable {
 
 struct files_struct {
 	struct fdtable *fdt;
+};
+
+struct ctl_table {
+	void *data;
 };
 
 /* Time */

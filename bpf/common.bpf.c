@@ -2,17 +2,10 @@
 /* Who a task is, and whether the user asked about it. */
 #include "common.bpf.h"
 
-#define MAX_ANCESTORS 4096
-
 char LICENSE[] SEC("license") = "GPL";
 
 const volatile struct config config SEC(".rodata.config");
 volatile struct shared shared SEC(".data.shared") = { .interval = 1 };
-
-/* Read here, because a short-lived container's cgroup is gone before the loader could look. */
-SPARSE_HASH(__u64, struct cgroup_name, MAX_CGROUPS) cgroup_names SEC(".maps");
-
-static const struct cgroup_name unnamed;
 
 /* Loops go through bpf_loop(), whose body the verifier checks once rather than once a turn. */
 struct pid_search {
@@ -41,41 +34,15 @@ __noinline int visible_pid(__u64 task_address)
 	return search.found;
 }
 
-static __always_inline struct cgroup *parent_cgroup(struct cgroup *cgroup)
+static __always_inline __u64 cgroup_of(struct task_struct *task)
 {
-	/* self is a cgroup's first member. */
-	return (struct cgroup *)BPF_CORE_READ(cgroup, self.parent);
-}
-
-struct climb {
-	void *at;
-	__u64 matched;
-};
-
-static long remember_cgroup(__u32 depth, struct climb *climb)
-{
-	struct cgroup *cgroup = climb->at, *parent = parent_cgroup(cgroup);
-	__u64 id = BPF_CORE_READ(cgroup, kn, id);
-	struct cgroup_name *entry;
-
-	if (!cgroup || bpf_map_lookup_elem(&cgroup_names, &id))
-		return 1;
-	bpf_map_update_elem(&cgroup_names, &id, &unnamed, BPF_NOEXIST);
-	entry = bpf_map_lookup_elem(&cgroup_names, &id);
-	if (!entry)
-		return 1;
-	entry->parent_id = BPF_CORE_READ(parent, kn, id);
-	bpf_probe_read_kernel_str(entry->name, sizeof(entry->name),
-				  BPF_CORE_READ(cgroup, kn, name));
-	climb->at = parent;
-	return 0;
+	return (__u64)BPF_CORE_READ(task, cgroups, dfl_cgrp);
 }
 
 __noinline int describe_task(__u64 task_address, struct actor *actor)
 {
 	struct task_struct *task = (void *)task_address;
 	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
-	struct cgroup *cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);
 	struct pid *pid = BPF_CORE_READ(leader, thread_pid);
 	struct upid *innermost = pid_number(pid, BPF_CORE_READ(pid, level));
 
@@ -83,21 +50,11 @@ __noinline int describe_task(__u64 task_address, struct actor *actor)
 		return 0;
 	actor->pid = BPF_CORE_READ(task, tgid);
 	actor->ns_pid = BPF_CORE_READ(innermost, nr);
+	actor->parent_pid = BPF_CORE_READ(leader, real_parent, tgid);
 	actor->started_ns = BPF_CORE_READ(leader, start_boottime);
-	actor->cgroup_id = BPF_CORE_READ(cgroup, kn, id);
+	actor->cgroup_id = remember_cgroup(cgroup_of(task));
 	BPF_CORE_READ_STR_INTO(&actor->comm, leader, comm);
-	bpf_loop(MAX_CGROUP_DEPTH, remember_cgroup, &(struct climb){ cgroup }, 0);
 	return 0;
-}
-
-static __always_inline bool pid_matches(struct task_struct *task, __u32 pid)
-{
-	if (BPF_CORE_READ(task, group_leader, start_boottime) > config.began_ns)
-		return false;
-	for (int i = 0; i < MAX_SCOPE_PIDS && config.pids[i]; i++)
-		if (config.pids[i] == pid)
-			return true;
-	return false;
 }
 
 static __always_inline bool comm_matches(struct task_struct *task)
@@ -110,25 +67,6 @@ static __always_inline bool comm_matches(struct task_struct *task)
 		if (comm[i] != config.comm[i])
 			return false;
 	return true;
-}
-
-static long look_at_cgroup(__u32 depth, struct climb *climb)
-{
-	struct cgroup *cgroup = climb->at;
-
-	climb->matched = BPF_CORE_READ(cgroup, kn, id) == config.cgroup_id;
-	climb->at = parent_cgroup(cgroup);
-	if (climb->matched)
-		return 1;
-	return climb->at ? 0 : 1;
-}
-
-static __always_inline bool cgroup_matches(struct task_struct *task)
-{
-	struct climb climb = { BPF_CORE_READ(task, cgroups, dfl_cgrp) };
-
-	bpf_loop(MAX_CGROUP_DEPTH, look_at_cgroup, &climb, 0);
-	return climb.matched;
 }
 
 static long look_at_parent(__u32 depth, struct climb *climb)
@@ -158,9 +96,9 @@ __noinline int task_in_scope(__u64 task_address)
 	struct task_struct *task = (void *)task_address;
 	__u32 pid = visible_pid(task_address);
 
-	return pid != config.self && (!config.pids[0] || pid_matches(task, pid)) &&
+	return pid != config.self && (!config.pids[0] || task_in_family(task_address)) &&
 	       (!config.comm[0] || comm_matches(task)) &&
-	       (!config.cgroup_id || cgroup_matches(task)) &&
+	       (!config.cgroup_root_id || cgroup_in_scope(cgroup_of(task))) &&
 	       (!config.descendants_since_ns || descends_from_self(task));
 }
 

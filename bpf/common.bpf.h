@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Helpers for every BPF program; common.bpf.c defines what is declared here. */
+/* Helpers for every BPF program; common.bpf.c defines most of what is declared here. */
 #ifndef BPF_COMMON_BPF_H
 #define BPF_COMMON_BPF_H
 
@@ -30,6 +30,7 @@
 #endif
 
 #define NSEC_PER_SEC 1000000000LL
+#define MAX_ANCESTORS 4096
 #define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 
@@ -45,7 +46,10 @@
 #define CONTAINER(pointer, type, member) \
 	((type *)((char *)(pointer) - bpf_core_field_offset(type, member)))
 
-/* Entries are allocated as needed: a full table would take tens of megabytes. */
+/*
+ * Entries are allocated as needed: a full table would take tens of megabytes. With interrupts off
+ * the kernel may have only one to give, so a program that can run there adds no more than that.
+ */
 #define SPARSE_HASH(key_type, value_type, entries)    \
 	struct {                                      \
 		__uint(type, BPF_MAP_TYPE_HASH);      \
@@ -74,8 +78,17 @@ extern volatile struct shared shared;
 extern int visible_pid(__u64 task_address);
 extern int describe_task(__u64 task_address, struct actor *actor);
 extern int task_in_scope(__u64 task_address);
+extern int task_in_family(__u64 task_address);
+extern int cgroup_in_scope(__u64 cgroup_address);
+extern __u64 remember_cgroup(__u64 cgroup_address); /* returns the id that it is known by */
 extern __u64 file_of_current(int fd);
 extern __u64 file_of_current_on(int fd, unsigned long magic);
+
+/* A search among a task's ancestors. */
+struct climb {
+	void *at;
+	__u64 matched;
+};
 
 static __always_inline __u32 current_tid(void)
 {

@@ -3,40 +3,65 @@
 
 #include <bpf/bpf.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "host/cgroups.h"
 #include "probes/maps.h"
+#include "util/text.h"
 
 struct cgroup {
 	char *path, *unit, *container;
+	bool cut;  /* the path is an ancestor's, as its own is too long */
 	bool kept; /* while trimming */
 };
+
+/* From the heap, or NULL if the map lacks any of it. */
+static char *name_of(const struct attachment *bpf, __u64 id, __u64 *parent_id)
+{
+	struct cgroup_piece_key key = { id };
+	struct cgroup_piece piece;
+	char *name = NULL;
+
+	while (!bpf_map_lookup_elem(map_fd(bpf, "cgroup_names"), &key, &piece)) {
+		*parent_id = piece.parent_id;
+		append(&name, "%s", piece.text);
+		if (strlen(piece.text) < CGROUP_PIECE_LENGTH)
+			return name;
+		key.offset += CGROUP_PIECE_LENGTH;
+	}
+	free(name);
+	return NULL;
+}
 
 static struct cgroup *cgroup_of(const struct attachment *bpf, struct table *paths, __u64 id,
 				int depth)
 {
 	struct cgroup *known = table_find(paths, &id, sizeof(id));
-	struct cgroup_name entry;
-	char *path;
+	const struct cgroup *parent;
+	__u64 parent_id = 0;
+	char *name, *path;
+	bool cut = false;
 
-	if (known)
+	if (known || depth > MAX_CGROUP_DEPTH)
 		return known;
-	if (depth > MAX_CGROUP_DEPTH ||
-	    bpf_map_lookup_elem(map_fd(bpf, "cgroup_names"), &id, &entry))
+	name = name_of(bpf, id, &parent_id);
+	if (!name)
 		return NULL;
-	if (entry.parent_id) {
-		const struct cgroup *parent = cgroup_of(bpf, paths, entry.parent_id, depth + 1);
-
-		if (!parent || !entry.name[0])
-			return NULL;
-		path = xasprintf("%s/%s", parent->path[1] ? parent->path : "", entry.name);
-	} else if (id == ROOT_CGROUP_ID) {
+	if (!parent_id) {
 		path = xstrdup("/");
+	} else if ((parent = cgroup_of(bpf, paths, parent_id, depth + 1))) {
+		path = xasprintf("%s/%s", parent->path[1] ? parent->path : "", name);
+		cut = parent->cut || strlen(path) >= CGROUP_PATH_SIZE;
+		if (cut)
+			replace_text(&path, parent->path);
 	} else {
-		return NULL; /* another CPU is still filling the entry in */
+		path = NULL;
 	}
+	free(name);
+	if (!path)
+		return NULL;
 	known = table_get(paths, &id, sizeof(id), sizeof(*known), NULL);
-	*known = (struct cgroup){ path, cgroup_unit(path), cgroup_container(path) };
+	*known = (struct cgroup){ path, cgroup_unit(path), cgroup_container(path), .cut = cut };
 	return known;
 }
 
@@ -51,6 +76,7 @@ struct process process_of(const struct attachment *bpf, struct table *cgroup_pat
 	return (struct process){
 		.pid = NUM(actor->pid),
 		.ns_pid = NUM_IF(actor->ns_pid && actor->ns_pid != actor->pid, actor->ns_pid),
+		.parent_pid = NUM_IF(actor->parent_pid, actor->parent_pid),
 		.started_ns = NUM(actor->started_ns),
 		.comm = actor->comm,
 		.cgroup = cgroup ? cgroup->path : NULL,
@@ -73,7 +99,7 @@ void free_cgroup_paths(struct table *cgroup_paths)
 	table_clear(cgroup_paths, free_path);
 }
 
-static bool count_name(void *count, const void *id, const void *name)
+static bool count_name(void *count, const void *key, const void *piece)
 {
 	++*(size_t *)count;
 	return false;
@@ -92,10 +118,10 @@ static void keep_path(struct trimming *trimming, __u64 id)
 		cgroup->kept = true;
 }
 
-static bool take_name(void *trimming, const void *id, const void *name)
+static bool take_name(void *trimming, const void *key, const void *piece)
 {
-	keep_path(trimming, ((const struct cgroup_name *)name)->parent_id);
-	keep_path(trimming, *(const __u64 *)id);
+	keep_path(trimming, ((const struct cgroup_piece *)piece)->parent_id);
+	keep_path(trimming, ((const struct cgroup_piece_key *)key)->id);
 	return true;
 }
 
@@ -108,7 +134,7 @@ void trim_cgroup_paths(const struct attachment *bpf, struct table *cgroup_paths)
 	size_t names = 0;
 
 	map_for_each(bpf, "cgroup_names", count_name, &names);
-	if (names < MAX_CGROUPS / 2)
+	if (names < MAX_CGROUP_PIECES / 2)
 		return;
 	map_for_each(bpf, "cgroup_names", take_name, &(struct trimming){ bpf, cgroup_paths });
 	table_for_each(struct cgroup, cgroup, cgroup_paths) {

@@ -33,11 +33,35 @@ static int check_pid(int64_t pid)
 	return 0;
 }
 
+/* In a cgroup namespace, the mount's root is not the hierarchy's. */
+static int set_cgroup(const char *given, struct config *config)
+{
+	char *copy = xstrdup(given), *rest = copy, *path = config->cgroup_path;
+	uint64_t id = 0;
+	int error = cgroup_find_id(given, &id);
+
+	/* The kernel has just resolved this path, so it fits. */
+	for (char *name; !error && (name = strsep(&rest, "/"));) {
+		size_t length = strlen(path);
+
+		if (!strcmp(name, "..") && length)
+			*strrchr(path, '/') = '\0';
+		else if (!strcmp(name, ".."))
+			error = fail(EINVAL, "the cgroup %s leads out of the hierarchy", given);
+		else if (*name && strcmp(name, ".") != 0)
+			snprintf(path + length, CGROUP_PATH_SIZE - length, "/%s", name);
+	}
+	free(copy);
+	if (!error)
+		error = cgroup_find_id("/", &id);
+	config->cgroup_root_id = id;
+	return error;
+}
+
 int make_config(const struct session_options *options, struct config *config)
 {
 	const struct scope *scope = &options->scope;
 	struct stat pid_ns;
-	uint64_t cgroup_id = 0;
 	int error = 0;
 
 	if (stat("/proc/self/ns/pid", &pid_ns))
@@ -56,8 +80,7 @@ int make_config(const struct session_options *options, struct config *config)
 	}
 	config->began_ns = host_clock_ns(CLOCK_BOOTTIME);
 	if (!error && scope->cgroup)
-		error = cgroup_find_id(scope->cgroup, &cgroup_id);
-	config->cgroup_id = cgroup_id;
+		error = set_cgroup(scope->cgroup, config);
 	if (scope->comm)
 		snprintf(config->comm, sizeof(config->comm), "%s", scope->comm);
 	if (!error && options->command) {

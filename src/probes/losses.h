@@ -5,7 +5,10 @@
 
 #include "probes/attach.h"
 
-/* Return what was lost since the last call, and emit it unless that was before the run began. */
-int64_t report_losses(struct attachment *bpf, struct probe_run *runs, size_t run_count, bool emit);
+/* Emit what was lost since the last call, unless that was before the run began. */
+void report_losses(struct session *session, bool emit);
+
+/* How often the kernel has skipped a program because a task was preempted inside it. */
+__u64 skipped_runs(const struct bpf_program *program);
 
 #endif

@@ -103,6 +103,12 @@ static inline enum mechanism probe_mechanism(const struct probe_run *run, size_t
 /* Emit a record, stamped with the time of the event being handled, or else the present. */
 void probe_emit(struct probe_run *run, const struct record_type *type, struct record *record);
 
+/* Report that at most this many events of these comma-separated signals went unseen. */
+void probe_lose(struct probe_run *run, const char *signals, const char *cause, int64_t count);
+
+/* The most events that the host's CPUs can cause in this time, for a loss that nothing counted. */
+int64_t most_events_in(int64_t ns);
+
 /* End the run if error, already reported, is negative. */
 void probe_fail(struct probe_run *run, int error);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The inside of a session, shared by session.c, loop.c and stream.c. */
+/* The inside of a session, shared by session.c, loop.c, stream.c and losses.c. */
 #ifndef PROBES_RUNNING_H
 #define PROBES_RUNNING_H
 
@@ -13,7 +13,7 @@ struct session {
 	struct sink *sink;
 	struct attendant *attendant; /* never NULL */
 	struct attachment bpf;
-	struct probe_run *runs;
+	struct probe_run *runs; /* run_count of them, and then the groundwork's */
 	size_t run_count;
 	volatile struct shared *shared;
 	struct ring_buffer *ring;
@@ -25,6 +25,7 @@ struct session {
 	const struct event_header *event; /* the one being handled */
 	int events_left;
 	int64_t began_ns, latest_ns, restated_ns, tai_offset_ns, lost;
+	int64_t losses_reported_ns;
 	const char *stopped_by;
 	int error;
 };

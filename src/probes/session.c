@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "host/workloads.h"
 #include "probes/session.h"
 
 #include <bpf/bpf.h>
@@ -13,8 +12,10 @@
 
 #include "host/clock.h"
 #include "host/privileges.h"
+#include "host/workloads.h"
 #include "probes/actors.h"
 #include "probes/config.h"
+#include "probes/groundwork.h"
 #include "probes/header.h"
 #include "probes/losses.h"
 #include "probes/maps.h"
@@ -69,6 +70,17 @@ static void terminal_resized(struct session *session)
 
 /* Setting up */
 
+static struct probe_run new_run(struct session *session, const struct probe *probe)
+{
+	return (struct probe_run){
+		.probe = probe,
+		.session = session,
+		.options = session->options,
+		.bpf = &session->bpf,
+		.state = xalloc(probe->state_size),
+	};
+}
+
 static void select_probes(struct session *session)
 {
 	const char *chosen = session->options->scope.probes;
@@ -76,18 +88,11 @@ static void select_probes(struct session *session)
 
 	while (probes[count])
 		count++;
-	session->runs = xalloc(count * sizeof(*session->runs));
-	for (const struct probe *const *probe = probes; *probe; probe++) {
-		if (chosen ? !list_has(chosen, ",", (*probe)->name) : !(*probe)->by_default)
-			continue;
-		session->runs[session->run_count++] = (struct probe_run){
-			.probe = *probe,
-			.session = session,
-			.options = session->options,
-			.bpf = &session->bpf,
-			.state = xalloc((*probe)->state_size),
-		};
-	}
+	session->runs = xalloc((count + 1) * sizeof(*session->runs));
+	for (const struct probe *const *probe = probes; *probe; probe++)
+		if (chosen ? list_has(chosen, ",", (*probe)->name) : (*probe)->by_default)
+			session->runs[session->run_count++] = new_run(session, *probe);
+	session->runs[session->run_count] = new_run(session, groundwork_for(session->options));
 }
 
 static struct name data_section(const struct probe_run *run)
@@ -122,7 +127,7 @@ static int open_session(struct session *session)
 	const struct session_options *options = session->options;
 	struct attach_request request = {
 		.runs = session->runs,
-		.run_count = session->run_count,
+		.run_count = session->run_count + 1,
 		.allow_fentry = !options->forbid_fentry,
 		.btf_path = options->btf_path,
 	};
@@ -134,7 +139,7 @@ static int open_session(struct session *session)
 		error = attach(&request, &session->bpf);
 	if (!error)
 		error = connect_maps(session);
-	for (size_t i = 0; !error && i < session->run_count; i++)
+	for (size_t i = 0; !error && i <= session->run_count; i++)
 		if (session->runs[i].probe->prepare)
 			error = session->runs[i].probe->prepare(&session->runs[i]);
 	return error;
@@ -143,7 +148,7 @@ static int open_session(struct session *session)
 static void close_session(struct session *session)
 {
 	session_free_wakeups(session);
-	for (struct probe_run *run = session->runs; run < session->runs + session->run_count;
+	for (struct probe_run *run = session->runs; run <= session->runs + session->run_count;
 	     run++) {
 		if (run->probe->release)
 			run->probe->release(run);
@@ -171,7 +176,7 @@ static int begin(struct session *session)
 {
 	struct header *header = make_header(session->options, session->runs, session->run_count);
 
-	report_losses(&session->bpf, session->runs, session->run_count, false);
+	report_losses(session, false);
 	session_emit(session, &header->record);
 	session->began_ns = session->restated_ns = header->record.time_ns;
 	record_free(header);

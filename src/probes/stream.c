@@ -131,7 +131,7 @@ void session_flush_probes(struct session *session, bool last)
 		run->restating = false;
 	}
 	session->shared->interval++;
-	session->lost += report_losses(&session->bpf, session->runs, session->run_count, true);
+	report_losses(session, true);
 	trim_cgroup_paths(&session->bpf, &session->cgroup_paths);
 }
 

@@ -100,17 +100,17 @@ def test_a_full_ring_buffer_is_reported_and_then_recovers(guest):
     assert (run.verdict("timens-consistent")["result"], run.status) == ("unknown", 3)
 
 
-@pytest.mark.kernels("patched")
-def test_a_split_in_a_cgroup_too_deep_to_name_is_no_all_clear(guest):
+@pytest.mark.kernels("6.1")
+def test_a_split_in_a_deep_cgroup_is_found(guest):
     deep = "/sys/fs/cgroup" + "/deep" * 40
     guest.afterwards("find /sys/fs/cgroup/deep -depth -type d -delete")
     script = f"""
         mkdir -p {deep}; echo 0 > {deep}/cgroup.procs
-        shifted 5 6 setns sh -c 'until sed 1d records | grep -q map_full; do sleep 0.1; done'
+        shifted 5 6 setns sh -c 'until sed 1d records | grep -q timens.member; do sleep 0.1; done'
         rm records
     """
     run = loads.check(guest, script, "--probe timens --interval 100ms -o records")
-    assert run.verdict("timens-consistent")["result"] == "unknown"
+    assert run.verdict("timens-consistent")["result"] == "fail"
 
 
 FLIPPING = """

@@ -8,6 +8,7 @@
 struct process {
 	struct num pid;
 	struct num ns_pid;
+	struct num parent_pid;
 	struct num started_ns;
 	const char *comm;
 	const char *cgroup;
@@ -16,20 +17,22 @@ struct process {
 	const char *workload;
 };
 
-#define PROCESS_FIELDS(type)                                                                     \
-	FIELD_AS("pid", type, process.pid, KEY, "process id on the host", NULL),                 \
-		FIELD_AS("ns_pid", type, process.ns_pid, 0,                                      \
-			 "process id in its own pid namespace, if that differs", NULL),          \
-		FIELD_AS("started_ns", type, process.started_ns, KEY,                            \
-			 "when the process started, which tells apart two with one pid", NULL),  \
-		FIELD_AS("comm", type, process.comm, KEY, "process name", NULL),                 \
-		FIELD_AS("cgroup", type, process.cgroup, 0, "path in the cgroup v2 hierarchy",   \
-			 NULL),                                                                  \
-		FIELD_AS("unit", type, process.unit, 0, "systemd unit, from the cgroup", NULL),  \
-		FIELD_AS("container_id", type, process.container, 0,                             \
-			 "container id or name, from the cgroup", NULL),                         \
-		FIELD_AS("workload", type, process.workload, KEY,                                \
-			 "its container's name, else its service, else its own name and cgroup", \
+#define PROCESS_FIELDS(type)                                                                       \
+	FIELD_AS("pid", type, process.pid, KEY, "process id on the host", NULL),                   \
+		FIELD_AS("ns_pid", type, process.ns_pid, 0,                                        \
+			 "process id in its own pid namespace, if that differs", NULL),            \
+		FIELD_AS("parent_pid", type, process.parent_pid, 0, "its parent's id on the host", \
+			 NULL),                                                                    \
+		FIELD_AS("started_ns", type, process.started_ns, KEY,                              \
+			 "when the process started, which tells apart two with one pid", NULL),    \
+		FIELD_AS("comm", type, process.comm, KEY, "process name", NULL),                   \
+		FIELD_AS("cgroup", type, process.cgroup, 0, "path in the cgroup v2 hierarchy",     \
+			 NULL),                                                                    \
+		FIELD_AS("unit", type, process.unit, 0, "systemd unit, from the cgroup", NULL),    \
+		FIELD_AS("container_id", type, process.container, 0,                               \
+			 "container id or name, from the cgroup", NULL),                           \
+		FIELD_AS("workload", type, process.workload, KEY,                                  \
+			 "its container's name, else its service, else its own name and cgroup",   \
 			 NULL)
 
 #define CONTAINER_ID_DIGITS 64

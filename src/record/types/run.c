@@ -54,7 +54,7 @@ static const struct field loss_fields[] = {
 	FIELD(struct loss, signals, REQUIRED | KEY,
 	      "comma-separated probes (`vdso`) or signals (`vdso.calls`) that may have lost events"),
 	FIELD(struct loss, cause, REQUIRED | KEY,
-	      "`preempted` (the kernel skipped a BPF program), `ring_full`, `map_full`, or in a flight recording `history_full`"),
+	      "`preempted` (the kernel skipped a BPF program), `ring_full`, `map_full`, `ftrace_off` (fentry programs were silenced), `unwatched` (a hook was attached late), or in a flight recording `history_full`"),
 	COUNTER(struct loss, count, REQUIRED, "slowpath_events_lost_total", "events lost, at most"),
 };
 
@@ -69,6 +69,10 @@ static void describe_loss(const struct record *record, FILE *out)
 		why = "the ring buffer was full";
 	else if (!strcmp(why, "map_full"))
 		why = "a map was full";
+	else if (!strcmp(why, "ftrace_off"))
+		why = "the sysctl kernel.ftrace_enabled was 0; set it to 1, or use --attach tracepoint";
+	else if (!strcmp(why, "unwatched"))
+		why = "a new seccomp filter may have refused clock calls before its hook was attached";
 	else if (!strcmp(why, "history_full"))
 		why = "the history of slowpath serve was full";
 	fprintf(out, "up to %s lost from %s: %s", show_counted(loss->count.value, "event").text,

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The names of cgroups, and whether one lies within the path that the user gave. */
+#include "common.bpf.h"
+
+#define VERDICT_PLACES 512
+
+/*
+ * Read here, because a short-lived container's cgroup is gone before the loader could look. The
+ * entries are preallocated: with interrupts off, as when the clock is stepped, the kernel has at
+ * most four to give, and a new path can need any number.
+ */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_CGROUP_PIECES);
+	__type(key, struct cgroup_piece_key);
+	__type(value, struct cgroup_piece);
+} cgroup_names SEC(".maps");
+
+/* A cgroup is never renamed, nor its id reused. Each place has an id, doubled, plus its verdict. */
+static volatile __u64 verdicts[VERDICT_PLACES];
+
+/* The root is at level 0, and the cgroup is its own last ancestor. */
+static __always_inline struct cgroup *ancestor_at(struct cgroup *cgroup, __u64 level)
+{
+	void **ancestors = (void *)cgroup + bpf_core_field_offset(struct cgroup, ancestors);
+	struct cgroup *ancestor = NULL;
+
+	bpf_probe_read_kernel((void *)&ancestor, sizeof(void *), (const void *)(ancestors + level));
+	return ancestor;
+}
+
+static __always_inline __u64 id_of(struct cgroup *cgroup)
+{
+	return BPF_CORE_READ(cgroup, kn, id);
+}
+
+struct naming {
+	struct cgroup *leaf;
+	struct cgroup_piece_key key;
+	__u64 parent_id;
+	__u64 level;
+};
+
+/* From the root down, so that a cgroup with a name has ancestors with names. */
+static long remember_piece(__u32 index, struct naming *naming)
+{
+	struct cgroup *cgroup = ancestor_at(naming->leaf, naming->level);
+	const char *name = BPF_CORE_READ(cgroup, kn, name);
+	struct cgroup_piece piece = { .parent_id = naming->parent_id };
+	long size;
+
+	naming->key.id = id_of(cgroup);
+	size = bpf_probe_read_kernel_str(piece.text, sizeof(piece.text), name + naming->key.offset);
+	if (bpf_map_update_elem(&cgroup_names, &naming->key, &piece, BPF_NOEXIST) &&
+	    !bpf_map_lookup_elem(&cgroup_names, &naming->key))
+		return 1;
+	if (size == sizeof(piece.text)) {
+		naming->key.offset += CGROUP_PIECE_LENGTH;
+		return 0;
+	}
+	naming->parent_id = naming->key.id;
+	naming->key.offset = 0;
+	naming->level++;
+	if (cgroup == naming->leaf)
+		return 1;
+	return 0;
+}
+
+__noinline __u64 remember_cgroup(__u64 cgroup_address)
+{
+	struct naming naming = { .leaf = (void *)cgroup_address };
+	__u64 id;
+
+	if (BPF_CORE_READ((struct cgroup *)cgroup_address, level) > MAX_CGROUP_DEPTH)
+		naming.leaf = ancestor_at(naming.leaf, MAX_CGROUP_DEPTH);
+	id = naming.key.id = id_of(naming.leaf);
+	if (id && !bpf_map_lookup_elem(&cgroup_names, &naming.key))
+		bpf_loop(MAX_CGROUP_PIECES / 2, remember_piece, &naming, 0);
+	return id;
+}
+
+struct comparison {
+	struct cgroup *leaf;
+	const char *name; /* the rest of the name at this level */
+	__u64 level, leaf_level;
+	__u64 matched;
+};
+
+static long find_mount_root(__u32 level, struct comparison *comparison)
+{
+	if (id_of(ancestor_at(comparison->leaf, level)) != config.cgroup_root_id)
+		return 0;
+	comparison->level = level;
+	comparison->matched = true;
+	return 1;
+}
+
+static long compare_character(__u32 index, struct comparison *comparison)
+{
+	char wanted = config.cgroup_path[index % CGROUP_PATH_SIZE], found = 0;
+	struct cgroup *next;
+
+	if (index)
+		bpf_probe_read_kernel(&found, 1, comparison->name++);
+	if (wanted != '/') {
+		comparison->matched = !wanted && !found;
+		if (!wanted || wanted != found)
+			return 1;
+		return 0;
+	}
+	if (found || comparison->level == comparison->leaf_level)
+		return 1;
+	next = ancestor_at(comparison->leaf, ++comparison->level);
+	comparison->name = BPF_CORE_READ(next, kn, name);
+	return 0;
+}
+
+/* By name, since a service that restarts gets a new cgroup with the old path. */
+__noinline int cgroup_in_scope(__u64 cgroup_address)
+{
+	struct cgroup *cgroup = (void *)cgroup_address;
+	struct comparison comparison = { cgroup, .leaf_level = BPF_CORE_READ(cgroup, level) };
+	__u64 id = id_of(cgroup), known = verdicts[id % VERDICT_PLACES];
+
+	/* Kernels before 6.8 verify a global function that nothing calls. */
+	if (!config.cgroup_root_id)
+		return true;
+	if (known >> 1 == id)
+		return known & 1;
+	bpf_loop(comparison.leaf_level + 1, find_mount_root, &comparison, 0);
+	if (comparison.matched) {
+		comparison.matched = false;
+		bpf_loop(CGROUP_PATH_SIZE, compare_character, &comparison, 0);
+	}
+	verdicts[id % VERDICT_PLACES] = id << 1 | comparison.matched;
+	return comparison.matched;
+}
