@@ -38,6 +38,7 @@ enum exit_status run_and_judge_through(const struct run_options *options,
 	enum exit_status status;
 	struct outputs outputs;
 	struct engine engine;
+	int error;
 
 	verdict_output_init(&text);
 	if (same_text(options->format, "junit"))
@@ -48,9 +49,10 @@ enum exit_status run_and_judge_through(const struct run_options *options,
 		    open_outputs(&outputs, options, ci.print ? &ci.sink : &text.sink));
 	if (stage)
 		stage->next = &engine.sink;
-	status = run_into(options, stage ? &stage->sink : &engine.sink, &outputs)
-			 ? EXIT_CANNOT_RUN
-			 : engine_exit_status(&engine);
+	error = run_into(options, stage ? &stage->sink : &engine.sink, &outputs);
+	if (ci.print && ci_output_finish(&ci, error ? last_error() : NULL))
+		error = -EIO;
+	status = error ? EXIT_CANNOT_RUN : engine_exit_status(&engine);
 	engine_release(&engine);
 	verdict_output_release(&text);
 	ci_output_release(&ci);

@@ -9,6 +9,7 @@
 #include "host/cgroups.h"
 #include "output/stdout.h"
 #include "probes/probe.h"
+#include "record/filter.h"
 #include "record/reader.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -89,11 +90,15 @@ static int parse_attach(const struct option_spec *spec, const char *text, void *
 const struct option_spec scope_option_specs[] = {
 	{ "probe", 0, "LIST", "probes to use, comma-separated (default: those marked below)",
 	  parse_probes, AT(probes), .repeatable = true },
-	{ "pid", 0, "LIST", "only these processes", parse_pids, AT(session.scope),
-	  .repeatable = true },
+	{ "pid", 0, "LIST", "only these processes and their descendants", parse_pids,
+	  AT(session.scope), .repeatable = true },
 	{ "comm", 0, "NAME", "only processes with this name", parse_text, AT(session.scope.comm) },
 	{ "cgroup", 0, "PATH", "only processes in or below this cgroup (v2)", parse_cgroup,
 	  AT(cgroup) },
+	{ "unit", 0, "NAME", "only processes of this systemd unit", parse_text,
+	  AT(session.scope.unit) },
+	{ "container", 0, "NAME", "only processes of the container with this name or id",
+	  parse_text, AT(session.scope.container) },
 	{ "interface", 0, "NAME", "only this network device, in any namespace", parse_text,
 	  AT(session.scope.interface) },
 	{ "duration", 0, "TIME", "stop after this long, such as 10s", parse_period,
@@ -219,12 +224,10 @@ int run_into(const struct run_options *options, struct sink *sink, struct output
 	struct scope_filter filter;
 	int error, close_error;
 
-	/* In a live run the BPF programs apply all but the interface. */
-	scope_filter_init(&filter,
-			  options->input ? scope : &(struct scope){ .interface = scope->interface },
-			  sink);
+	scope_filter_init(&filter, scope, !options->input, sink);
 	error = options->input ? read_recording(options->input, &filter.sink)
 			       : run_session(&options->session, &filter.sink);
+	scope_filter_release(&filter);
 	close_error = writer_close(&outputs->writer);
 	if (!error && scope->interface && !filter.interface_seen)
 		return fail(

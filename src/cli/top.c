@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/run.h"
+#include "record/filter.h"
 #include "output/top/screen.h"
 
 static int parse_order(const struct option_spec *spec, const char *text, void *value)
@@ -33,14 +34,14 @@ static void more_help(void)
 
 static int top(const struct run_options *options, enum board_order order)
 {
-	struct scope interface = { .interface = options->session.scope.interface };
 	struct scope_filter filter;
 	struct top_screen screen;
 	int error = screen_init(&screen, order);
 
-	scope_filter_init(&filter, &interface, &screen.sink);
+	scope_filter_init(&filter, &options->session.scope, true, &screen.sink);
 	if (!error)
 		error = run_attended_session(&options->session, &filter.sink, &screen.attendant);
+	scope_filter_release(&filter);
 	screen_close(&screen);
 	/* The message went when the screen did. */
 	if (error && screen.drawn)

@@ -30,8 +30,7 @@ static void print_testcase(const struct verdict *verdict)
 
 	fputs("    <testcase", stdout);
 	print_attribute("classname", make_name("slowpath.%s", verdict->rule).text);
-	print_attribute("name",
-			make_name("%s: %s", verdict->rule, verdict_subject(verdict).text).text);
+	print_attribute("name", verdict_key(verdict).text);
 	printf(">\n      <%s", element ? element : "system-out");
 	if (element)
 		print_attribute("message", verdict->reason);
@@ -43,10 +42,12 @@ static void print_testcase(const struct verdict *verdict)
 		fputs("\nFix: ", stdout);
 		print_markup(stdout, verdict->remedy);
 	}
+	fputs("\nSubject: ", stdout);
+	print_markup(stdout, verdict_subject(verdict).text);
 	printf("</%s>\n    </testcase>\n", element ? element : "system-out");
 }
 
-static void print_junit(const struct ci_output *output, const struct end *end)
+static void print_junit(const struct ci_output *output)
 {
 	size_t failures = 0, errors = 0, skipped = 0;
 
@@ -58,12 +59,11 @@ static void print_junit(const struct ci_output *output, const struct end *end)
 	printf("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
 	       "  <testsuite name=\"slowpath\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\"",
 	       table_size(&output->verdicts), failures, errors, skipped,
-	       (double)subtract_clamped(end->record.time_ns, output->header->record.time_ns) /
-		       NSEC_PER_SEC);
-	if (output->header->host)
+	       (double)output->duration_ns / NSEC_PER_SEC);
+	if (output->header && output->header->host)
 		print_attribute("hostname", output->header->host);
 	fputs(">\n    <properties>\n      <property name=\"kernel\"", stdout);
-	print_attribute("value", output->header->kernel);
+	print_attribute("value", output->header ? output->header->kernel : NULL);
 	puts("/>\n    </properties>");
 	table_for_each(struct verdict *, verdict, &output->verdicts)
 		print_testcase(*verdict);
@@ -89,7 +89,7 @@ static void print_diagnostic(const char *name, const char *text)
 	puts("\"");
 }
 
-static void print_tap(const struct ci_output *output, const struct end *end)
+static void print_tap(const struct ci_output *output)
 {
 	size_t number = 0;
 
@@ -98,9 +98,9 @@ static void print_tap(const struct ci_output *output, const struct end *end)
 		const struct verdict *verdict = *slot;
 		bool ok = result_of(verdict) == RESULT_PASS || result_of(verdict) == RESULT_SKIP;
 
-		printf("%sok %zu - %s: ", ok ? "" : "not ", ++number, verdict->rule);
+		printf("%sok %zu - ", ok ? "" : "not ", ++number);
 		/* A process named "# SKIP" must not excuse its own failure. */
-		print_quoting(verdict_subject(verdict).text, "#");
+		print_quoting(verdict_key(verdict).text, "#");
 		if (result_of(verdict) == RESULT_SKIP) {
 			fputs(" # SKIP ", stdout);
 			print_inert(stdout, verdict->reason);
@@ -110,6 +110,7 @@ static void print_tap(const struct ci_output *output, const struct end *end)
 			continue;
 		puts("  ---");
 		print_diagnostic("result", verdict->result);
+		print_diagnostic("subject", verdict_subject(verdict).text);
 		print_diagnostic("message", verdict->reason);
 		print_diagnostic("remedy", verdict->remedy);
 		puts("  ...");
@@ -119,6 +120,18 @@ static void print_tap(const struct ci_output *output, const struct end *end)
 static void keep(struct ci_output *output, const struct record *verdict)
 {
 	record_keep(table_append(&output->verdicts, sizeof(void *)), verdict);
+}
+
+/* These decide the exit status too, and a CI system may read only this file. */
+static void keep_error(struct ci_output *output, const char *rule, const char *subject,
+		       const char *reason)
+{
+	keep(output, &(struct verdict){ .record.type = &verdict_type,
+					.rule = rule,
+					.subject = subject,
+					.result = "unknown",
+					.reason = reason }
+			      .record);
 }
 
 static int take(struct sink *sink, const struct record *record)
@@ -132,22 +145,23 @@ static int take(struct sink *sink, const struct record *record)
 		keep(output, record);
 	if (!end)
 		return 0;
-	/* It decides the exit status too, and a CI system may read only this. */
+	output->duration_ns = subtract_clamped(record->time_ns, output->header->record.time_ns);
 	if (end->exit_status.value)
-		keep(output,
-		     &(struct verdict){
-			     .record.type = &verdict_type,
-			     .rule = "command",
-			     .subject = output->header->command ? output->header->command : "",
-			     .result = "unknown",
-			     .reason = make_name("It failed with status %" PRId64
-						 ", so it may not have done what was to be judged.",
-						 end->exit_status.value)
-					       .text,
-		     }
-			      .record);
-	output->print(output, end);
+		keep_error(output, "command",
+			   output->header->command ? output->header->command : "",
+			   make_name("It failed with status %" PRId64
+				     ", so it may not have done what was to be judged.",
+				     end->exit_status.value)
+				   .text);
 	return 0;
+}
+
+int ci_output_finish(struct ci_output *output, const char *error)
+{
+	if (error)
+		keep_error(output, "run", "could not finish", error);
+	output->print(output);
+	return flush_stdout(NULL);
 }
 
 void junit_output_init(struct ci_output *output)

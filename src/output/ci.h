@@ -10,12 +10,16 @@
 struct ci_output {
 	struct sink sink;
 	struct header *header;
+	int64_t duration_ns;
 	struct table verdicts;
-	void (*print)(const struct ci_output *output, const struct end *end);
+	void (*print)(const struct ci_output *output);
 };
 
 void junit_output_init(struct ci_output *output);
 void tap_output_init(struct ci_output *output);
+
+/* Nothing is printed before this, since an error can come after the verdicts. error may be NULL. */
+int ci_output_finish(struct ci_output *output, const char *error);
 void ci_output_release(struct ci_output *output);
 
 #endif

@@ -2,12 +2,17 @@
 #include "output/verdicts.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "output/stdout.h"
 #include "output/text.h"
 #include "record/types/process.h"
+#include "util/text.h"
 #include "util/units.h"
+
+#define LINE_WIDTH 97
+#define LABEL_WIDTH 10
 
 static const struct {
 	const char *label, *colour;
@@ -32,10 +37,14 @@ static void print_sentences(const char *label, const char *text)
 
 struct name verdict_subject(const struct verdict *verdict)
 {
-	if (!verdict->policy_line.known)
-		return make_name("%s", verdict->subject);
-	return make_name("%s [policy line %" PRId64 "]", verdict->subject,
-			 verdict->policy_line.value);
+	struct name name = make_name("%s", verdict->subject);
+
+	if (verdict->filter && !strstr(verdict->subject, verdict->filter))
+		name = make_name("%s [%s]", name.text, verdict->filter);
+	if (verdict->policy_line.known)
+		name = make_name("%s [policy line %" PRId64 "]", name.text,
+				 verdict->policy_line.value);
+	return name;
 }
 
 static void print_finding(enum result result, const char *rule_names, const struct verdict *verdict)
@@ -76,10 +85,63 @@ static void print_skips(struct verdict_output *output)
 	}
 }
 
+/* Verdicts come worst first, but for warnings, so a rule's standing is known only at the end. */
+struct standing {
+	char *rule;
+	enum result worst;
+};
+
+static void note_standing(struct verdict_output *output, const struct verdict *verdict)
+{
+	bool fresh;
+	struct standing *standing =
+		table_get_named(&output->rules, sizeof(*standing), &fresh, "%s", verdict->rule);
+
+	if (fresh)
+		*standing = (struct standing){ xstrdup(verdict->rule), RESULT_SKIP };
+	if (result_of(verdict) < standing->worst)
+		standing->worst = result_of(verdict);
+}
+
+static void print_rules(const struct verdict_output *output, const char *label, enum result worst)
+{
+	char *line = NULL;
+
+	table_for_each(struct standing, standing, &output->rules) {
+		if (standing->worst != worst)
+			continue;
+		if (line && strlen(line) + strlen(standing->rule) > LINE_WIDTH) {
+			print_line("%s,", line);
+			replace_text(&line, NULL);
+			label = "";
+		}
+		append(&line, "%*s%s", line ? 0 : -LABEL_WIDTH, line ? ", " : label,
+		       standing->rule);
+	}
+	if (line)
+		print_line("%s", line);
+	free(line);
+}
+
+static void print_tally(const struct verdict_output *output)
+{
+	const int64_t *results = output->results;
+
+	print_rules(output, "At fault:", RESULT_FAIL);
+	print_rules(output, "In doubt:", RESULT_UNKNOWN);
+	print_rules(output, "Healthy:", RESULT_PASS);
+	print_line("Verdicts: %" PRId64 " fail, %" PRId64 " unknown, %s%" PRId64 " pass.%s",
+		   results[RESULT_FAIL], results[RESULT_UNKNOWN],
+		   output->warnings ? make_name("%" PRId64 " warn, ", output->warnings).text : "",
+		   results[RESULT_PASS],
+		   results[RESULT_SKIP] ? " The other rules had nothing to judge." : "");
+}
+
 static void print_verdict(struct verdict_output *output, const struct verdict *verdict)
 {
 	enum result result = result_of(verdict);
 
+	note_standing(output, verdict);
 	if (only_warns(verdict))
 		output->warnings++;
 	else
@@ -94,7 +156,6 @@ static void print_verdict(struct verdict_output *output, const struct verdict *v
 static int take(struct sink *sink, const struct record *record)
 {
 	struct verdict_output *output = container_of(sink, struct verdict_output, sink);
-	const int64_t *results = output->results;
 
 	if (record->type == &header_type)
 		record_keep(&output->header, record);
@@ -112,12 +173,13 @@ static int take(struct sink *sink, const struct record *record)
 	print_skips(output);
 	putchar('\n');
 	print_end(RECORD_AS(end, record));
-	print_line("Verdicts: %" PRId64 " fail, %" PRId64 " unknown, %s%" PRId64 " pass, %" PRId64
-		   " skip.",
-		   results[RESULT_FAIL], results[RESULT_UNKNOWN],
-		   output->warnings ? make_name("%" PRId64 " warn, ", output->warnings).text : "",
-		   results[RESULT_PASS], results[RESULT_SKIP]);
+	print_tally(output);
 	return 0;
+}
+
+static void free_standing(void *standing)
+{
+	free(((struct standing *)standing)->rule);
 }
 
 void verdict_output_init(struct verdict_output *output)
@@ -129,5 +191,6 @@ void verdict_output_release(struct verdict_output *output)
 {
 	record_free(output->header);
 	output->header = NULL;
+	table_clear(&output->rules, free_standing);
 	table_clear(&output->skips, record_free_at);
 }

@@ -9,14 +9,14 @@
 struct verdict_output {
 	struct sink sink;
 	struct header *header; /* held back, so that a file that proves bad prints nothing */
-	struct table skips;
+	struct table skips, rules;
 	int64_t results[RESULTS], warnings;
 };
 
 void verdict_output_init(struct verdict_output *output);
 void verdict_output_release(struct verdict_output *output);
 
-/* Its subject, and the policy's line if it has one. */
+/* Its subject, with its filter and the policy's line if it has them. */
 struct name verdict_subject(const struct verdict *verdict);
 
 #endif

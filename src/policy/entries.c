@@ -6,6 +6,7 @@
 
 #include "host/cgroups.h"
 #include "rules/rule.h"
+#include "util/text.h"
 
 #define MAX_RULES 64
 #define MAX_COUNT INT64_C(1000000000000)
@@ -13,17 +14,22 @@
 #define MAX_QUEUE 65535
 
 struct selector_members {
-	const struct member *comm, *cgroup, *interface, *queue;
+	const struct member *comm, *cgroup, *interface, *queue, *unit, *container;
 };
 
-static struct selector_members expect_selector(struct members *members, unsigned int keys)
+static struct selector_members expect_selector(struct members *members, unsigned int keys,
+					       bool by_workload)
 {
 	static const struct member absent;
-	struct selector_members found = { &absent, &absent, &absent, &absent };
+	struct selector_members found = { &absent, &absent, &absent, &absent, &absent, &absent };
 
 	if (keys & BY_PROCESS) {
 		found.comm = expect_key(members, "comm");
 		found.cgroup = expect_key(members, "cgroup");
+	}
+	if (keys & BY_PROCESS && by_workload) {
+		found.unit = expect_key(members, "unit");
+		found.container = expect_key(members, "container");
 	}
 	if (keys & BY_QUEUE) {
 		found.interface = expect_key(members, "interface");
@@ -39,6 +45,8 @@ static struct selector read_selector(const struct selector_members *members, str
 		.cgroup = read_text_value(members->cgroup, texts),
 		.interface = read_text_value(members->interface, texts),
 		.queue = read_count(members->queue, MAX_QUEUE),
+		.unit = read_text_value(members->unit, texts),
+		.container = read_text_value(members->container, texts),
 	};
 
 	if (selector.cgroup) {
@@ -72,7 +80,7 @@ static bool explain_misplaced(struct document *document, int line, const char *k
 	if (*owners.text)
 		return !complain(document, line, "%s has no key \"%s\"; that belongs to %s", owner,
 				 key, owners.text);
-	if (!strcmp(key, "comm") || !strcmp(key, "cgroup"))
+	if (list_has("comm cgroup unit container", " ", key))
 		return !complain(document, line,
 				 "%s is not about any one process, so it takes no %s", owner, key);
 	if (!strcmp(key, "interface") || !strcmp(key, "queue"))
@@ -159,7 +167,7 @@ void read_clause(struct document *document, yaml_node_t *entry, struct policy *p
 		return;
 	expect_key(&members, "rule");
 	severity = expect_key(&members, "severity");
-	selector = expect_selector(&members, rule->selectors);
+	selector = expect_selector(&members, rule->selectors, true);
 	arguments = members.list + members.count;
 	for (size_t i = 0; i < MAX_PARAMETERS && rule->parameters[i].key; i++)
 		expect_key(&members, rule->parameters[i].key);
@@ -228,7 +236,7 @@ void read_tuning(struct document *document, yaml_node_t *entry, struct policy *p
 {
 	struct tuning *tuning = table_append(&policy->tunings, sizeof(*tuning));
 	struct members members = { 0 };
-	struct selector_members keys = expect_selector(&members, BY_PROCESS | BY_QUEUE);
+	struct selector_members keys = expect_selector(&members, BY_PROCESS | BY_QUEUE, false);
 	struct member *mode = expect_key(&members, "mode");
 	int errors = document->errors;
 	struct selector selector;

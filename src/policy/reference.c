@@ -24,7 +24,8 @@ static void print_rule(const struct rule *rule)
 
 	printf("  %s\n      %s\n", rule->name, rule->help);
 	if (rule->selectors)
-		printf("      scope: %s%s%s\n", rule->selectors & BY_PROCESS ? "comm, cgroup" : "",
+		printf("      scope: %s%s%s\n",
+		       rule->selectors & BY_PROCESS ? "comm, cgroup, unit, container" : "",
 		       rule->selectors == (BY_PROCESS | BY_QUEUE) ? ", " : "",
 		       rule->selectors & BY_QUEUE ? "interface, queue" : "");
 	for (const struct parameter *parameter = rule->parameters;
@@ -55,7 +56,7 @@ void print_rule_reference(void)
 		    false);
 	print_group("The kernel's promises, judged unless a policy has \"promises: off\"", false,
 		    true);
-	puts("Every rule also takes severity: fail (the default), warn or off.\n"
+	puts("Every entry also takes severity: fail (the default), warn or off.\n"
 	     "Write a TIME like 50us, 20ms or 1.5s, and a SHARE like 0.8 or 80%.");
 }
 

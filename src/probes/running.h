@@ -24,7 +24,7 @@ struct session {
 
 	const struct event_header *event; /* the one being handled */
 	int events_left;
-	int64_t began_ns, latest_ns, restated_ns, tai_offset_ns, lost;
+	int64_t began_ns, latest_ns, flushed_ns, restated_ns, tai_offset_ns, lost;
 	int64_t losses_reported_ns;
 	const char *stopped_by;
 	int error;

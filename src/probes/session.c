@@ -12,6 +12,7 @@
 
 #include "host/clock.h"
 #include "host/privileges.h"
+#include "host/running_matches.h"
 #include "host/workloads.h"
 #include "probes/actors.h"
 #include "probes/config.h"
@@ -172,19 +173,36 @@ static void close_session(struct session *session)
 
 /* Running */
 
+static void report_matches(struct session *session)
+{
+	const struct session_options *options = session->options;
+	struct matches matches = { .scope = &options->scope };
+	struct filter_match match;
+
+	if (!scope_narrows_processes(&options->scope))
+		return;
+	if (options->command)
+		match_command(&matches, options->command);
+	else
+		match_running_processes(&matches);
+	match = matches_record(&matches);
+	session_emit(session, &match.record);
+}
+
 static int begin(struct session *session)
 {
 	struct header *header = make_header(session->options, session->runs, session->run_count);
 
 	report_losses(session, false);
 	session_emit(session, &header->record);
-	session->began_ns = session->restated_ns = header->record.time_ns;
+	session->began_ns = session->flushed_ns = session->restated_ns = header->record.time_ns;
 	record_free(header);
 	if (session->error)
 		return session->error;
 	for (struct probe_run *run = session->runs; run < session->runs + session->run_count; run++)
 		if (run->probe->start)
 			run->probe->start(run);
+	report_matches(session);
 	session_note_error(session, sink_flush(session->sink));
 	if (session->attendant->began && !session->error)
 		session_note_error(session, session->attendant->began(session->attendant, session));

@@ -10,9 +10,11 @@
 #include "probes/losses.h"
 #include "probes/maps.h"
 #include "probes/running.h"
+#include "record/types/run.h"
 
 /* More than the ring buffer holds: a flood must not keep the loop from its timers. */
 #define MAX_EVENTS_PER_DRAIN 32768
+#define LATE_NS (250 * NSEC_PER_MSEC)
 
 /* Records */
 
@@ -114,6 +116,18 @@ static void close_epoch(struct session *session)
 	session_note_error(session, wait_for_programs(session));
 }
 
+/* Counts that piled up while slowpath was stopped must not look like a burst. */
+static void report_if_late(struct session *session)
+{
+	int64_t now_ns = host_clock_ns(CLOCK_BOOTTIME), interval_ns = session->options->interval_ns;
+	struct late_interval late = { .record.type = &late_interval_type,
+				      .length_ns = NUM(now_ns - session->flushed_ns) };
+
+	session->flushed_ns = now_ns;
+	if (late.length_ns.value > interval_ns + LATE_NS)
+		session_emit(session, &late.record);
+}
+
 void session_flush_probes(struct session *session, bool last)
 {
 	int64_t now_ns = host_clock_ns(CLOCK_BOOTTIME), every_ns = session->options->restate_ns;
@@ -123,6 +137,7 @@ void session_flush_probes(struct session *session, bool last)
 		session->restated_ns = now_ns;
 	close_epoch(session);
 	session_drain_events(session);
+	report_if_late(session);
 	for (struct probe_run *run = session->runs; run < session->runs + session->run_count;
 	     run++) {
 		run->restating = restating;

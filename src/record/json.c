@@ -305,3 +305,15 @@ struct record *record_from_json(const struct json_line *line, char **problem)
 	free(record);
 	return NULL;
 }
+
+struct json_object *json_copy_members(struct json_object *object, const char *names)
+{
+	struct json_object *copy = must_have(json_object_new_object());
+
+	if (!object)
+		return copy;
+	json_object_object_foreach(object, name, value)
+		if (!names || list_has(names, ",", name))
+			json_object_object_add(copy, name, json_object_get(value));
+	return copy;
+}

@@ -26,6 +26,9 @@ struct record *record_from_json(const struct json_line *line, char **problem);
 void json_add_text(struct json_object *object, const char *name, const char *text);
 void json_add_number(struct json_object *object, const char *name, struct num number);
 
+/* A new object with those members that have one of these comma-separated names, or with all. */
+struct json_object *json_copy_members(struct json_object *object, const char *names);
+
 /* Each returns the new, empty member. NAN is left out. */
 struct json_object *json_add_list(struct json_object *object, const char *name);
 struct json_object *json_add_item(struct json_object *list);

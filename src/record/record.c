@@ -38,6 +38,22 @@ const char *record_text(const struct record *record, const char *name)
 	return field && field->kind == FIELD_TEXT ? *(char **)field_in(record, field) : NULL;
 }
 
+const char *record_signal(const struct record *record)
+{
+	const struct record_type *type = record->type;
+
+	if (type->signal_of)
+		return type->signal_of(record);
+	return type->signal ? type->signal : type->probe;
+}
+
+int64_t record_events(const struct record *record)
+{
+	struct num count = record_number(record, "count");
+
+	return count.known ? count.value : 1;
+}
+
 void *record_copy(const struct record *record)
 {
 	const struct record_type *type = record->type;

@@ -89,7 +89,7 @@ struct field {
 
 enum record_scope {
 	SCOPE_HOST,
-	SCOPE_PROCESS,	 /* subject to --pid, --comm and --cgroup */
+	SCOPE_PROCESS,	 /* subject to --pid, --comm and the like */
 	SCOPE_INTERFACE, /* subject to --interface */
 };
 
@@ -111,6 +111,7 @@ struct record_type {
 	const char *help;
 	const char *probe;  /* NULL if it belongs to none */
 	const char *signal; /* the one that it comes from, where the probe's others matter apart */
+	const char *(*signal_of)(const struct record *record); /* if that depends on the record */
 	size_t size;
 	const struct field *fields;
 	size_t field_count;
@@ -151,6 +152,10 @@ static inline void *field_in(const struct record *record, const struct field *fi
 /* By name, for code that serves every type. Absent if the type has no such field. */
 struct num record_number(const struct record *record, const char *name);
 const char *record_text(const struct record *record, const char *name);
+
+/* What a loss of this record would be a loss of: the signal, and the number of events. */
+const char *record_signal(const struct record *record);
+int64_t record_events(const struct record *record);
 
 /* Records are lent for the length of a call. A copy owns its text and objects. */
 __attribute__((returns_nonnull)) void *record_copy(const struct record *record);

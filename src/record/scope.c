@@ -5,16 +5,7 @@
 #include <string.h>
 
 #include "record/json.h"
-#include "record/types/run.h"
-#include "util/text.h"
-
-static bool pid_listed(const struct scope *scope, struct num pid)
-{
-	for (size_t i = 0; i < scope->pid_count; i++)
-		if (pid.known && pid.value == scope->pids[i])
-			return true;
-	return false;
-}
+#include "record/workload.h"
 
 bool comm_matches(const char *wanted, const char *comm)
 {
@@ -29,41 +20,21 @@ bool cgroup_within(const char *ancestor, const char *cgroup)
 	       (length == 1 || !cgroup[length] || cgroup[length] == '/');
 }
 
-bool scope_admits(const struct scope *scope, const struct record *record)
+bool scope_narrows_processes(const struct scope *scope)
 {
-	const struct record_type *type = record->type;
-
-	if (scope->probes && type->probe && !list_has(scope->probes, ",", type->probe))
-		return false;
-	if (type->scope == SCOPE_INTERFACE && scope->interface) {
-		const char *interface = record_text(record, "interface");
-
-		/* An epoll set that is tied to no queue may yet explain this one. */
-		return !interface || !strcmp(scope->interface, interface);
-	}
-	if (type->scope != SCOPE_PROCESS)
-		return true;
-	return (!scope->pid_count || pid_listed(scope, record_number(record, "pid"))) &&
-	       (!scope->comm || comm_matches(scope->comm, record_text(record, "comm"))) &&
-	       (!scope->cgroup || cgroup_within(scope->cgroup, record_text(record, "cgroup")));
+	return scope->pid_count || scope->comm || scope->cgroup || scope->unit || scope->container;
 }
 
-/* Those with one of these comma-separated names, or all. */
-static struct json_object *copy_members(struct json_object *object, const char *names)
+bool scope_places(const struct scope *scope, const struct process *process)
 {
-	struct json_object *copy = must_have(json_object_new_object());
-
-	if (!object)
-		return copy;
-	json_object_object_foreach(object, name, value)
-		if (!names || list_has(names, ",", name))
-			json_object_object_add(copy, name, json_object_get(value));
-	return copy;
+	return (!scope->cgroup || cgroup_within(scope->cgroup, process->cgroup)) &&
+	       (!scope->unit || in_unit(process, scope->unit)) &&
+	       (!scope->container || in_container(process, scope->container));
 }
 
 struct json_object *describe_scope(const struct scope *scope, struct json_object *earlier)
 {
-	struct json_object *object = copy_members(earlier, NULL);
+	struct json_object *object = json_copy_members(earlier, NULL);
 
 	if (scope->pid_count) {
 		struct json_object *pids = json_object_new_array();
@@ -74,44 +45,33 @@ struct json_object *describe_scope(const struct scope *scope, struct json_object
 	}
 	json_add_text(object, "comm", scope->comm);
 	json_add_text(object, "cgroup", scope->cgroup);
+	json_add_text(object, "unit", scope->unit);
+	json_add_text(object, "container", scope->container);
 	json_add_text(object, "interface", scope->interface);
 	return object;
 }
 
-/* What is written from here on must not claim to have seen what was left out. */
-static int narrow_header(struct scope_filter *filter, struct header header)
+static struct name option_value(struct json_object *value)
 {
-	struct json_object *scope = describe_scope(&filter->scope, header.scope);
-	int error;
+	struct name list = { "" };
 
-	if (json_object_object_length(scope))
-		header.scope = scope;
-	header.probes = copy_members(header.probes, filter->scope.probes);
-	error = filter->next->take(filter->next, &header.record);
-	json_object_put(scope);
-	json_object_put(header.probes);
-	return error;
+	if (!json_object_is_type(value, json_type_array))
+		return make_name("%s", value ? json_object_get_string(value) : "");
+	for (size_t i = 0; i < json_object_array_length(value) && i < MAX_SCOPE_PIDS; i++)
+		list = make_name("%s%s%d", list.text, i ? "," : "",
+				 json_object_get_int(json_object_array_get_idx(value, i)));
+	return list;
 }
 
-static int take(struct sink *sink, const struct record *record)
+struct name scope_as_options(struct json_object *scope, bool processes, bool interface)
 {
-	struct scope_filter *filter = container_of(sink, struct scope_filter, sink);
+	struct name options = { "" };
 
-	if (record->type == &header_type)
-		return narrow_header(filter, *(const struct header *)record);
-	if (!scope_admits(&filter->scope, record))
-		return 0;
-	if (record->type->scope == SCOPE_INTERFACE && record_text(record, "interface"))
-		filter->interface_seen = true;
-	return filter->next->take(filter->next, record);
-}
-
-static int flush(struct sink *sink)
-{
-	return sink_flush(container_of(sink, struct scope_filter, sink)->next);
-}
-
-void scope_filter_init(struct scope_filter *filter, const struct scope *scope, struct sink *next)
-{
-	*filter = (struct scope_filter){ .sink = { take, flush }, .scope = *scope, .next = next };
+	if (!json_object_is_type(scope, json_type_object))
+		return options;
+	json_object_object_foreach(scope, name, value)
+		if (strcmp(name, "interface") ? processes : interface)
+			options = make_name("%s%s--%s %s", options.text, *options.text ? " " : "",
+					    name, option_value(value).text);
+	return options;
 }

@@ -4,7 +4,7 @@
 #define RECORD_SCOPE_H
 
 #include "bpf/common.h"
-#include "record/record.h"
+#include "record/types/process.h"
 
 /* Zeroed, it admits everything. */
 struct scope {
@@ -13,6 +13,8 @@ struct scope {
 	size_t pid_count;
 	const char *comm;
 	const char *cgroup; /* from the root of the hierarchy, without a trailing slash */
+	const char *unit;
+	const char *container;
 	const char *interface;
 };
 
@@ -20,19 +22,16 @@ struct scope {
 bool comm_matches(const char *wanted, const char *comm);
 bool cgroup_within(const char *ancestor, const char *cgroup);
 
-bool scope_admits(const struct scope *scope, const struct record *record);
+bool scope_narrows_processes(const struct scope *scope);
+
+/* Whether a process is where the scope's cgroup, unit and container say. */
+bool scope_places(const struct scope *scope, const struct process *process);
 
 /* For a header: the options given, over those of an earlier header, which may be NULL. */
 struct json_object *describe_scope(const struct scope *scope, struct json_object *earlier);
 
-/* Passes on what a scope admits, under a header that says so. */
-struct scope_filter {
-	struct sink sink;
-	struct scope scope;
-	struct sink *next;
-	bool interface_seen;
-};
-
-void scope_filter_init(struct scope_filter *filter, const struct scope *scope, struct sink *next);
+/* A header's scope as it is typed: "--comm postgres". Its options for processes, devices or both.
+ */
+struct name scope_as_options(struct json_object *scope, bool processes, bool interface);
 
 #endif

@@ -14,6 +14,7 @@
 
 const struct record_type *const record_types[] = {
 	&header_type,
+	&filter_match_type,
 	/* One row for each probe. */
 	VDSO_RECORD_TYPES,
 	&process_seen_type,
@@ -27,6 +28,7 @@ const struct record_type *const record_types[] = {
 	/* What doctor adds. */
 	HOST_RECORD_TYPES,
 	/* These close an interval or a run. */
+	&late_interval_type,
 	&loss_type,
 	&verdict_type,
 	&end_type,

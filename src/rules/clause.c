@@ -10,16 +10,22 @@
 
 struct clause built_in_clause(const struct rule *rule)
 {
-	struct clause clause = { .rule = rule };
+	struct clause clause = { .rule = rule,
+				 .severity = rule->only_warns ? SEVERITY_WARN : SEVERITY_FAIL };
 
 	for (size_t i = 0; i < MAX_PARAMETERS; i++)
 		clause.arguments[i].number = rule->parameters[i].fallback;
 	return clause;
 }
 
+bool selector_has_place(const struct selector *selector)
+{
+	return selector->cgroup || selector->unit || selector->container;
+}
+
 unsigned int selector_keys(const struct selector *selector)
 {
-	return (selector->comm || selector->cgroup ? BY_PROCESS : 0) |
+	return (selector->comm || selector_has_place(selector) ? BY_PROCESS : 0) |
 	       (selector->interface || selector->queue.known ? BY_QUEUE : 0);
 }
 
@@ -27,6 +33,8 @@ bool selector_within(const struct selector *inner, const struct selector *outer)
 {
 	return (!outer->comm || comm_matches(outer->comm, inner->comm)) &&
 	       (!outer->cgroup || cgroup_within(outer->cgroup, inner->cgroup)) &&
+	       (!outer->unit || same_text(outer->unit, inner->unit)) &&
+	       (!outer->container || same_text(outer->container, inner->container)) &&
 	       (!outer->interface || same_text(outer->interface, inner->interface)) &&
 	       (!outer->queue.known ||
 		(inner->queue.known && inner->queue.value == outer->queue.value));
@@ -36,8 +44,13 @@ struct name selector_name(const struct selector *selector)
 {
 	struct name name = make_name("%s", selector->comm ? selector->comm : "");
 
+	if (selector->container)
+		name = make_name("%s%scontainer %s", name.text, *name.text ? " in " : "",
+				 selector->container);
+	if (selector->unit)
+		name = make_name("%s%s%s", name.text, *name.text ? " in " : "", selector->unit);
 	if (selector->cgroup)
-		name = make_name("%s in %s", selector->comm ? name.text : "processes",
+		name = make_name("%s in %s", *name.text ? name.text : "processes",
 				 selector->cgroup);
 	if (selector->interface)
 		name = make_name("%s%s%s", name.text, *name.text ? " on " : "",

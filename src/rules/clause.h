@@ -29,7 +29,7 @@ struct argument {
 };
 
 enum selector_keys {
-	BY_PROCESS = 1 << 0, /* comm and cgroup */
+	BY_PROCESS = 1 << 0, /* comm, cgroup, unit and container */
 	BY_QUEUE = 1 << 1,   /* interface and queue */
 };
 
@@ -37,6 +37,7 @@ enum selector_keys {
 struct selector {
 	const char *comm, *cgroup, *interface;
 	struct num queue;
+	const char *unit, *container;
 };
 
 enum severity {
@@ -55,6 +56,8 @@ struct clause {
 
 struct clause built_in_clause(const struct rule *rule);
 
+/* Whether it selects by something that only a process's cgroup tells. */
+bool selector_has_place(const struct selector *selector);
 /* Which of enum selector_keys it uses. */
 unsigned int selector_keys(const struct selector *selector);
 /* Whether all that the first selects, the second does too. */

@@ -7,6 +7,7 @@
 
 #include "rules/hearing.h"
 #include "util/text.h"
+#include "util/units.h"
 
 /* Returns whether the rule itself was heard. */
 static bool hear_rule(struct hearing *hearing, const struct rule *rule, void *state)
@@ -45,6 +46,31 @@ static bool was_asked_for(const struct clause *clause)
 							     selector_keys(&clause->selector)));
 }
 
+static void doubt_unplaced(struct finding *finding, int64_t records)
+{
+	finding->result = RESULT_UNKNOWN;
+	append(&finding->reason, " But %s had no cgroup, and may be in this entry's scope.",
+	       show_counted(records, "record").text);
+	replace_text(&finding->remedy, "Scope the entry by comm, or judge the whole host.");
+}
+
+/* Some causes of loss have a cure of their own. */
+static void explain_loss(struct finding *finding, const struct hearing *hearing)
+{
+	const char *signal = finding->rule->signal;
+
+	table_for_each(struct loss *, loss, &hearing->engine->losses) {
+		const struct loss_cause *cause = loss_cause_named((*loss)->cause);
+
+		if (!signal || !cause || !cause->remedy ||
+		    !hearing_lost_to(hearing, signal, cause->name))
+			continue;
+		append(&finding->reason, " That is because %s.", cause->why);
+		replace_text(&finding->remedy, cause->remedy);
+		return;
+	}
+}
+
 /* An entry that a user wrote gives no all-clear without having had something to judge. */
 static void hear_terms(struct hearing *hearing, void *state, struct finding **latest)
 {
@@ -56,6 +82,10 @@ static void hear_terms(struct hearing *hearing, void *state, struct finding **la
 
 	for (struct finding *finding = first; finding;
 	     finding = table_next(&hearing->findings, finding)) {
+		if (finding->doubted)
+			explain_loss(finding, hearing);
+		if (heard && terms->unplaced && finding->result >= RESULT_PASS)
+			doubt_unplaced(finding, terms->unplaced);
 		worst = finding->result < worst ? finding->result : worst;
 		*latest = finding;
 	}
@@ -76,18 +106,6 @@ static void hear_terms(struct hearing *hearing, void *state, struct finding **la
 			append(&first->remedy,
 			       "Check while the host does its usual work, or narrow or remove the entry.");
 	}
-}
-
-static void doubt_if_cut_short(struct finding *finding, const struct end *end)
-{
-	/* Records that were repeated can also push a count over its limit. */
-	if (finding->settled || finding->result == RESULT_UNKNOWN ||
-	    (finding->result == RESULT_FAIL && !end->extra_records.value))
-		return;
-	finding->result = RESULT_UNKNOWN;
-	append(&finding->reason, " But the recording is %s, and %s could change that.",
-	       end_flaw(end).text, end_is_damaged(end) ? "the difference" : "the rest");
-	replace_text(&finding->remedy, end_flaw_remedy(end));
 }
 
 /* A policy's entry is known by its scope, which outlasts an edit that moves its line. */
@@ -126,13 +144,12 @@ static int give_verdicts(struct engine *engine, const struct end *end)
 		if (engine->states[i])
 			hear_terms(&hearing, engine->states[i], &latest);
 	}
-	table_for_each(struct finding, finding, &hearing.findings)
-		if (end_is_cut_short(end))
-			doubt_if_cut_short(finding, end);
+	judge_whole_run(&hearing);
 	make_keys(&hearing);
 	sort_findings(&hearing);
 	table_for_each(struct finding, finding, &hearing.findings) {
 		const struct clause *clause = &finding->terms->clause;
+		struct name filter = filter_of_rule(engine->header, finding->rule);
 		struct verdict verdict = {
 			.record = { &verdict_type, end->record.time_ns, end->record.wall_ns },
 			.rule = finding->rule->name,
@@ -142,6 +159,7 @@ static int give_verdicts(struct engine *engine, const struct end *end)
 			.reason = finding->reason,
 			.remedy = finding->remedy,
 			.evidence = finding->evidence,
+			.filter = *filter.text ? filter.text : NULL,
 			.severity = clause->severity == SEVERITY_WARN ? "warning" : NULL,
 			.policy_line = NUM_IF(clause->line, clause->line),
 		};
@@ -221,6 +239,7 @@ static int take(struct sink *sink, const struct record *record)
 		note_loss(engine, (const struct loss *)record);
 	if (error)
 		return error;
+	coverage_observe(&engine->coverage, record);
 	observe(engine, record);
 	if (end) {
 		engine->command_failed = end->exit_status.value;
@@ -267,5 +286,6 @@ void engine_release(struct engine *engine)
 	free_terms(engine->terms, engine->count);
 	free(engine->states);
 	record_free(engine->header);
+	record_free(engine->coverage.match);
 	table_clear(&engine->losses, record_free_at);
 }

@@ -3,7 +3,7 @@
 #ifndef RULES_ENGINE_H
 #define RULES_ENGINE_H
 
-#include "rules/rule.h"
+#include "rules/whole_run.h"
 #include "util/table.h"
 
 struct engine {
@@ -18,6 +18,7 @@ struct engine {
 	bool scoped; /* some terms select processes or queues */
 	struct header *header;
 	struct table losses;
+	struct coverage coverage;
 	int64_t results[RESULTS]; /* warnings apart */
 	bool command_failed;
 	size_t max_findings; /* if set, a rule may sum up those past it in one */

@@ -62,6 +62,11 @@ void add_evidence(struct finding *finding, const char *name, struct num value)
 	json_add_number(evidence_of(finding), name, value);
 }
 
+void add_evidence_flag(struct finding *finding, const char *name, bool flag)
+{
+	json_add_flag(evidence_of(finding), name, flag);
+}
+
 void add_evidence_text(struct finding *finding, const char *name, const char *text)
 {
 	json_add_text(evidence_of(finding), name, text);
@@ -70,6 +75,7 @@ void add_evidence_text(struct finding *finding, const char *name, const char *te
 void doubt_finding(struct finding *finding, int64_t lost)
 {
 	finding->result = RESULT_UNKNOWN;
+	finding->doubted = true;
 	append(&finding->reason, " But up to %s went unseen, which could change that.",
 	       show_counted(lost, "event").text);
 	replace_text(
@@ -109,6 +115,21 @@ const struct terms *hearing_terms(const struct hearing *hearing)
 	return hearing->terms;
 }
 
+struct name hearing_filter(const struct hearing *hearing)
+{
+	return filter_of_rule(hearing->engine->header, hearing->terms->clause.rule);
+}
+
+bool hearing_has_failed(const struct hearing *hearing, const struct rule *rule,
+			const char *workload)
+{
+	table_for_each(struct finding, finding, &hearing->findings)
+		if (finding->rule == rule && finding->result == RESULT_FAIL &&
+		    same_text(finding->workload, workload))
+			return true;
+	return false;
+}
+
 bool hearing_is_full(const struct hearing *hearing)
 {
 	return hearing->engine->max_findings &&
@@ -118,6 +139,11 @@ bool hearing_is_full(const struct hearing *hearing)
 const char *hearing_signal(const struct hearing *hearing, const char *signal)
 {
 	return header_signal(hearing->engine->header, signal);
+}
+
+bool hearing_lacks(const struct hearing *hearing, const char *signal)
+{
+	return header_lacks(hearing->engine->header, signal);
 }
 
 struct name probe_of_signal(const char *signal)

@@ -29,8 +29,10 @@ struct finding {
 	char *subject, *reason, *remedy;
 	char *key; /* stands in for the subject in the verdict's key; may be NULL */
 	struct json_object *evidence;
-	int64_t weight; /* orders one rule's findings, heaviest first */
+	const char *workload; /* the identity of the one that it is about, or NULL */
+	int64_t weight;	      /* orders one rule's findings, heaviest first */
 	size_t serial;
+	bool doubted; /* for lost events */
 	bool settled; /* more records could not change it */
 };
 
@@ -43,6 +45,7 @@ struct rule {
 	/* Without this signal ("vdso.calls") the engine answers for the rule. */
 	const char *signal;
 	bool is_promise;
+	bool only_warns; /* unless a policy names it */
 	bool on_request; /* judged only if a policy names it */
 
 	/* What a policy may say of it. */
@@ -61,7 +64,7 @@ struct rule {
 /* For a state whose first member is a pointer to the rule's terms, which the engine sets. */
 #define TERMS_IN(state_type) .state_size = sizeof(state_type), .keeps_terms = true
 
-extern const struct rule tune_drift_rule;
+extern const struct rule vdso_fallbacks_rule, tune_drift_rule;
 
 extern const struct rule *const rules[];	/* ends with NULL */
 extern const struct rule *const verify_rules[]; /* the kernel's promises alone */
@@ -78,6 +81,7 @@ add_finding(struct hearing *hearing, enum result result, const char *subject, ..
 PRINTF(2, 3) void key_finding(struct finding *finding, const char *format, ...);
 
 void add_evidence(struct finding *finding, const char *name, struct num value);
+void add_evidence_flag(struct finding *finding, const char *name, bool flag);
 void add_evidence_text(struct finding *finding, const char *name, const char *text);
 
 /* Make the finding unknown, and say that this many lost events could have changed it. */
@@ -89,11 +93,21 @@ void explain_no_queue(struct finding *finding, const struct selector *selector);
 
 const struct terms *hearing_terms(const struct hearing *hearing);
 
+/* The run's options that narrowed what the rule saw, as they are typed; or "". */
+struct name hearing_filter(const struct hearing *hearing);
+
+/* Whether an earlier rule has failed the workload with this identity. */
+bool hearing_has_failed(const struct hearing *hearing, const struct rule *rule,
+			const char *workload);
+
 /* Whether there are as many findings as the caller has room for. */
 bool hearing_is_full(const struct hearing *hearing);
 
 /* See header_signal(). */
 const char *hearing_signal(const struct hearing *hearing, const char *signal);
+
+/* Whether the header says that no source of this signal could be attached. */
+bool hearing_lacks(const struct hearing *hearing, const char *signal);
 
 /* How many events a signal may have lost. */
 int64_t hearing_lost(const struct hearing *hearing, const char *signal);

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "rules/promise.h"
 
-extern const struct rule clocksource_vdso_rule, vdso_fallbacks_rule, clock_steps_rule,
+extern const struct rule clocksource_vdso_rule, clock_cpu_rule, clock_steps_rule,
 	clock_steering_rule, timens_consistent_rule, irq_suspension_engaged_rule,
 	clocksource_allowed_rule, timens_offsets_rule, stamp_collisions_rule;
 
 const struct rule *const rules[] = {
 	&clocksource_vdso_rule,
 	&vdso_fallbacks_rule,
+	&clock_cpu_rule, /* after it, to leave out what it has failed */
 	&clock_steps_rule,
 	&clock_steering_rule,
 	&timens_consistent_rule,

@@ -6,6 +6,7 @@
 
 #include "policy/policy.h"
 #include "record/scope.h"
+#include "record/types/names.h"
 #include "rules/rule.h"
 
 #define MAX_PLACES 65536
@@ -54,14 +55,19 @@ struct terms *draw_up_terms(const struct rule *const *chosen, const struct polic
 	const struct policy *written = policy ? policy : &empty;
 	size_t capacity = table_size(&written->clauses);
 	struct terms *all;
+	/* A run that verify disturbed on purpose is held to other rules only if a policy names
+	 * them. */
+	bool promises_only = chosen == verify_rules;
 
+	if (promises_only)
+		chosen = rules;
 	for (size_t i = 0; chosen[i]; i++)
 		capacity++;
 	all = xalloc((capacity + 1) * sizeof(*all));
 	for (*count = 0; *chosen; chosen++) {
 		size_t first = *count;
 
-		if (keeps_built_in(policy, *chosen))
+		if (keeps_built_in(policy, *chosen) && (!promises_only || (*chosen)->is_promise))
 			all[(*count)++].clause = built_in_clause(*chosen);
 		table_for_each(struct clause, clause, &written->clauses)
 			if (clause->rule == *chosen)
@@ -83,32 +89,43 @@ void free_terms(struct terms *terms, size_t count)
 	free(terms);
 }
 
-static bool selects_process(const struct terms *terms, const void *subject)
+static bool selects_name(const struct selector *selector, const struct process *process)
+{
+	return !selector->comm || comm_matches(selector->comm, process->comm);
+}
+
+static bool selects_process(const struct terms *terms, const void *process)
 {
 	const struct selector *selector = &terms->clause.selector;
-	const struct process *process = subject;
-	struct selector place = { process->comm, process->cgroup, selector->interface,
-				  selector->queue };
+	struct scope place = { .cgroup = selector->cgroup,
+			       .unit = selector->unit,
+			       .container = selector->container };
 
-	return selector_within(&place, selector);
+	return selects_name(selector, process) && scope_places(&place, process);
 }
 
 static bool selects_cgroup(const struct terms *terms, const void *cgroup)
 {
 	const struct selector *selector = &terms->clause.selector;
 
-	return selector->comm ? table_find(&terms->cgroups, cgroup, strlen(cgroup)) != NULL
-			      : !selector->cgroup || cgroup_within(selector->cgroup, cgroup);
+	if (selector->comm || selector->unit || selector->container)
+		return table_find(&terms->cgroups, cgroup, strlen(cgroup));
+	return !selector->cgroup || cgroup_within(selector->cgroup, cgroup);
+}
+
+static bool selects_device(const struct selector *selector, const struct queue *queue)
+{
+	return selector_within(
+		&(struct selector){ .interface = queue->interface, .queue = queue->queue },
+		&(struct selector){ .interface = selector->interface, .queue = selector->queue });
 }
 
 static bool selects_queue(const struct terms *terms, const void *subject)
 {
 	const struct selector *selector = &terms->clause.selector;
 	const struct queue *queue = subject;
-	struct selector place = { selector->comm, selector->cgroup, queue->interface,
-				  queue->queue };
 
-	return selector_within(&place, selector) &&
+	return selects_device(selector, queue) &&
 	       (!(selector_keys(selector) & BY_PROCESS) ||
 		table_find(&terms->napi_ids, &queue->napi_id.value, sizeof(int64_t)));
 }
@@ -116,10 +133,9 @@ static bool selects_queue(const struct terms *terms, const void *subject)
 static bool selects_set(const struct terms *terms, const void *subject)
 {
 	const struct napi_epoll *set = subject;
-	struct selector place = { set->process.comm, set->process.cgroup, set->queue.interface,
-				  set->queue.queue };
 
-	return selector_within(&place, &terms->clause.selector);
+	return selects_process(terms, &set->process) &&
+	       selects_device(&terms->clause.selector, &set->queue);
 }
 
 static bool covers(const struct terms *terms, bool (*selects)(const struct terms *, const void *),
@@ -160,10 +176,24 @@ static void remember(struct table *places, const void *key, size_t size)
 		table_remove(places, table_next(places, NULL));
 }
 
+/* An event of the kernel's own has no pid, and is in no cgroup. */
+static bool cannot_be_placed(const struct terms *terms, const struct record *record,
+			     const struct process *process)
+{
+	const struct clause *clause = &terms->clause;
+
+	if (process->cgroup || !process->pid.known || record->type == &process_seen_type ||
+	    !selector_has_place(&clause->selector) || !selects_name(&clause->selector, process))
+		return false;
+	return clause->rule->sees_all || !clause->rule->signal ||
+	       same_text(record->type->probe, probe_of_signal(clause->rule->signal).text);
+}
+
 void terms_observe(struct terms *terms, const struct record *record, const struct process *process)
 {
 	const struct napi_epoll *set = RECORD_AS(napi_epoll, record);
 
+	terms->unplaced += cannot_be_placed(terms, record, process);
 	if (!(selector_keys(&terms->clause.selector) & BY_PROCESS) ||
 	    !selects_process(terms, process))
 		return;

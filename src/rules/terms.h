@@ -18,6 +18,7 @@ struct terms {
 	/* Where processes that the selector names have been seen. */
 	bool process_seen;
 	struct table cgroups, napi_ids;
+	int64_t unplaced; /* records that it might select, but which have no cgroup */
 };
 
 /*

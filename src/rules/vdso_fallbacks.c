@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <inttypes.h>
 #include <string.h>
 
-#include "record/types/vdso.h"
-#include "rules/rule.h"
-#include "util/ranking.h"
+#include "rules/clock_call_findings.h"
 #include "util/text.h"
 #include "util/units.h"
 
-#define MAX_PROCESSES 32768
-#define MAX_UNSERVED 1024
-#define MAX_CALLERS 4096
-#define MAX_DEATHS 100
+/* How many times the limit the workloads under it may make together. */
+#define HOST_FACTOR 10
+#define WORKLOADS_NAMED 3
 
 enum {
 	MAX_PER_SECOND
@@ -35,24 +31,11 @@ static const struct {
 	  "Look at the calls with slowpath trace --probe vdso,clock. If the clocksource is tsc, this kernel's vDSO is at fault." },
 };
 
-struct reader {
-	struct ranked ranked;
-	struct vdso_syscalls *busiest; /* its largest record, to name it and its call by */
-	int64_t calls, by_reason[ARRAY_SIZE(reasons)];
-	int64_t cost_ns, costed_calls;
-	struct vdso_callers *top_caller;
-};
-
-struct caller_total {
-	struct ranked ranked;
-	struct vdso_callers *calls;
-};
+_Static_assert(ARRAY_SIZE(reasons) <= MAX_REASONS, "a workload has a count for each reason");
 
 struct state {
-	struct ranking readers;
-	struct ranking unserved; /* readers of clocks that the vDSO never serves */
-	struct ranking callers;
-	struct table deaths;
+	const struct terms *terms;
+	struct clock_calls all;
 };
 
 static size_t reason_index(const char *name)
@@ -64,314 +47,281 @@ static size_t reason_index(const char *name)
 	return index;
 }
 
-static bool is_unserved(const char *reason)
+static void observe_calls(struct clock_calls *all, const struct vdso_syscalls *calls)
 {
-	return !strcmp(reason, "unsupported_clock");
+	struct workload *workload = clock_calls_add(all, calls);
+	size_t why = reason_index(calls->reason);
+
+	if (workload)
+		workload->by_reason[why] =
+			add_clamped(workload->by_reason[why], calls->count.value);
 }
 
-/* A process keeps its identity when it renames itself. */
-#define IDENTITY(process) \
-	(int64_t[]){ (process).pid.value, (process).started_ns.value }, 2 * sizeof(int64_t)
-
-static void observe_calls(struct state *state, const struct vdso_syscalls *calls)
+static bool was_killed(const struct vdso_blocked *blocked)
 {
-	struct ranking *readers = is_unserved(calls->reason) ? &state->unserved : &state->readers;
-	bool fresh;
-	struct reader *reader = ranking_get(readers, IDENTITY(calls->process), &fresh);
-	int64_t *by_reason;
+	return strstr(blocked->outcome, "killed");
+}
 
-	if (fresh || calls->count.value > reader->busiest->count.value)
-		record_keep(&reader->busiest, &calls->record);
-	by_reason = &reader->by_reason[reason_index(calls->reason)];
-	*by_reason = add_clamped(*by_reason, calls->count.value);
-	reader->ranked.weight = reader->calls = add_clamped(reader->calls, calls->count.value);
-	if (calls->cost_ns.known) {
-		reader->cost_ns = add_clamped(reader->cost_ns, calls->cost_ns.value);
-		reader->costed_calls = add_clamped(reader->costed_calls, calls->count.value);
+/* A handler of SIGSYS can give the time, slowly, so a trapped call counts like any other. */
+static void observe_blocked(struct clock_calls *all, const struct vdso_blocked *blocked)
+{
+	struct vdso_syscalls calls = { blocked->record, CALL_OF(blocked), .count = blocked->count };
+	struct workload *workload;
+
+	calls.record.type = &vdso_syscalls_type;
+	if (!strcmp(blocked->outcome, "trapped")) {
+		observe_calls(all, &calls);
+		return;
 	}
-}
-
-static void observe_caller(struct state *state, const struct vdso_callers *calls)
-{
-	bool unserved = is_unserved(calls->reason);
-	struct name key = make_name("%" PRId64 " %" PRId64 " %d %s", calls->process.pid.value,
-				    calls->process.started_ns.value, unserved,
-				    caller_name(&calls->caller).text);
-	struct caller_total *total = ranking_get(&state->callers, key.text, strlen(key.text), NULL);
-
-	if (total->calls)
-		record_accumulate(&total->calls->record, &calls->record);
-	else
-		record_keep(&total->calls, &calls->record);
-	total->ranked.weight = total->calls->count.value;
-}
-
-static void release_reader(void *value)
-{
-	struct reader *reader = value;
-
-	record_free(reader->busiest);
-	record_free(reader->top_caller);
-}
-
-static void release_caller(void *total)
-{
-	record_free(((struct caller_total *)total)->calls);
+	workload = clock_calls_find(all, &calls);
+	if (!workload)
+		return;
+	if (workload->blocked && was_killed(workload->blocked) == was_killed(blocked))
+		record_accumulate(&workload->blocked->record, &blocked->record);
+	else if (!workload->blocked || was_killed(blocked))
+		record_keep(&workload->blocked, &blocked->record);
 }
 
 static void observe(void *context, const struct record *record)
 {
+	static const char *const signals[] = { "vdso", "vdso.calls", "vdso.vsyscall", NULL };
 	const struct vdso_syscalls *calls = RECORD_AS(vdso_syscalls, record);
 	const struct vdso_callers *callers = RECORD_AS(vdso_callers, record);
 	const struct vdso_blocked *blocked = RECORD_AS(vdso_blocked, record);
 	struct state *state = context;
 
-	if (!state->readers.limit) {
-		state->readers =
-			(struct ranking){ MAX_PROCESSES, sizeof(struct reader), release_reader };
-		state->unserved =
-			(struct ranking){ MAX_UNSERVED, sizeof(struct reader), release_reader };
-		state->callers = (struct ranking){ MAX_CALLERS, sizeof(struct caller_total),
-						   release_caller };
-	}
-	if (calls)
-		observe_calls(state, calls);
-	else if (callers)
-		observe_caller(state, callers);
-	else if (blocked && strstr(blocked->outcome, "killed") && !is_unserved(blocked->reason) &&
-		 table_size(&state->deaths) < MAX_DEATHS)
-		record_keep(
-			table_get(&state->deaths, IDENTITY(blocked->process), sizeof(void *), NULL),
-			record);
+	state->all.limit = terms_number(state->terms, MAX_PER_SECOND).value;
+	clock_calls_observe(&state->all, record, signals);
+	if (calls && could_be_served(calls->reason))
+		observe_calls(&state->all, calls);
+	else if (callers && could_be_served(callers->reason))
+		clock_calls_add_caller(&state->all, callers);
+	else if (blocked && could_be_served(blocked->reason))
+		observe_blocked(&state->all, blocked);
 }
 
-static int64_t limit(const struct hearing *hearing)
+static void tell_blocked(struct finding *finding, const struct vdso_blocked *blocked)
 {
-	return terms_number(hearing_terms(hearing), MAX_PER_SECOND).value;
-}
+	size_t why = reason_index(blocked->reason);
+	struct name who = process_name(&blocked->process);
 
-static bool too_many(const struct hearing *hearing, int64_t calls)
-{
-	return hearing_rate(hearing, calls) > (double)limit(hearing);
-}
-
-static void name_caller(struct finding *finding, const struct caller *caller)
-{
-	append(&finding->reason, "%s%s", caller->guessed.value ? "probably " : "",
-	       caller_name(caller).text);
-	if (caller->via)
-		append(&finding->reason, " < %s", caller->via);
-	add_evidence_text(finding, "function", caller->function);
-	add_evidence_text(finding, "library", caller->library);
-}
-
-static void find_top_callers(struct state *state)
-{
-	table_for_each(struct caller_total, total, &state->callers.table) {
-		const struct vdso_callers *calls = total->calls;
-		struct reader *reader = table_find(
-			is_unserved(calls->reason) ? &state->unserved.table : &state->readers.table,
-			IDENTITY(calls->process));
-
-		if (reader &&
-		    (!reader->top_caller || calls->count.value > reader->top_caller->count.value))
-			record_keep(&reader->top_caller, &calls->record);
-	}
-}
-
-static void name_top_caller(struct finding *finding, const struct reader *reader)
-{
-	const struct vdso_callers *top = reader->top_caller;
-
-	if (!top || top->count.value > reader->calls || !reader->calls)
-		return;
-	append(&finding->reason, " The top caller, with about %s of them, is ",
-	       show_share(top->count.value, reader->calls).text);
-	name_caller(finding, &top->caller);
-	append(&finding->reason, ".");
-}
-
-static void state_cost(struct finding *finding, const struct reader *reader,
-		       const struct hearing *hearing)
-{
-	int64_t duration_ns = hearing_duration_ns(hearing);
-
-	if (!reader->costed_calls)
-		return;
-	append(&finding->reason, " At %s each, %s cost about %s of CPU time",
-	       show_duration(reader->cost_ns / reader->costed_calls).text,
-	       reader->costed_calls == reader->calls
-		       ? "they"
-		       : make_name("%s of them", show_count(reader->costed_calls).text).text,
-	       show_duration(reader->cost_ns).text);
-	if (reader->cost_ns < duration_ns)
-		append(&finding->reason, ", %s of one CPU",
-		       show_share(reader->cost_ns, duration_ns).text);
-	append(&finding->reason, ".");
-	add_evidence(finding, "cost_ns", NUM(reader->cost_ns));
-}
-
-static void judge_death(const struct vdso_blocked *death, struct hearing *hearing)
-{
-	struct finding *finding =
-		add_finding(hearing, RESULT_FAIL, "%s", process_name(&death->process).text);
-	size_t why = reason_index(death->reason);
-
-	append(&finding->reason,
-	       "%s died on a clock %s: seccomp killed it when %s entered the kernel %s.",
-	       strcmp(death->outcome, "thread_killed") ? "It" : "One of its threads",
-	       strcmp(death->reason, "bypass") ? "fallback" : "system call", CALL_NAME(death).text,
+	if (was_killed(blocked))
+		append(&finding->reason, "%s%s died on a clock %s: seccomp killed it when",
+		       strcmp(blocked->outcome, "thread_killed") ? "" : "One of the threads of ",
+		       who.text, strcmp(blocked->reason, "bypass") ? "fallback" : "system call");
+	else
+		append(&finding->reason,
+		       "%s was refused the time: seccomp answered %s with an error when", who.text,
+		       show_counted(blocked->count.value, "call").text);
+	append(&finding->reason, " %s entered the kernel %s.", CALL_NAME(blocked).text,
 	       reasons[why].explanation);
-	if (death->caller.library) {
+	if (was_killed(blocked) && blocked->count.value > 1)
+		append(&finding->reason, " That happened %s times in this workload.",
+		       show_count(blocked->count.value).text);
+	if (blocked->caller.library) {
 		append(&finding->reason, " The caller was ");
-		name_caller(finding, &death->caller);
+		name_caller(finding, &blocked->caller);
 		append(&finding->reason, ".");
 	}
 	append(&finding->remedy,
 	       "Allow %s in its seccomp filter (SystemCallFilter= in a systemd unit), since the vDSO may fall back at any time. %s",
-	       death->call, reasons[why].remedy);
+	       blocked->call, reasons[why].remedy);
 	finding->weight = INT64_MAX;
-	add_evidence(finding, "pid", death->process.pid);
-	add_evidence_text(finding, "outcome", death->outcome);
+	add_evidence(finding, "pid", blocked->process.pid);
+	add_evidence(finding, "blocked", blocked->count);
+	add_evidence_text(finding, "outcome", blocked->outcome);
 }
 
-/* No fault of the host's, but worth knowing when clock calls show in a profile. */
-static void mention_unserved(struct finding *finding, const struct state *state,
-			     const struct hearing *hearing)
+/* Returns the commonest. */
+static size_t tell_reasons(struct finding *finding, const int64_t *by_reason, int64_t calls)
 {
-	const struct reader *busiest = NULL;
-
-	table_for_each(struct reader, reader, &state->unserved.table)
-		if (!busiest || reader->calls > busiest->calls)
-			busiest = reader;
-	if (!busiest || !too_many(hearing, busiest->calls))
-		return;
-	append(&finding->reason, " %s made %s calls that the vDSO never serves, such as %s.",
-	       process_name(&busiest->busiest->process).text, show_count(busiest->calls).text,
-	       call_name(busiest->busiest).text);
-	name_top_caller(finding, busiest);
-}
-
-static int64_t per_second(const struct hearing *hearing, int64_t calls)
-{
-	double rate = hearing_rate(hearing, calls) + 0.5;
-
-	return rate < 9e18 ? (int64_t)rate : INT64_MAX;
-}
-
-static void judge_reader(const struct reader *reader, struct hearing *hearing)
-{
-	const struct process *process = &reader->busiest->process;
-	struct finding *finding =
-		add_finding(hearing, RESULT_FAIL, "%s", process_name(process).text);
 	size_t chief = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
-		chief = reader->by_reason[i] > reader->by_reason[chief] ? i : chief;
-	append(&finding->reason,
-	       "It made %s clock system calls in %s that the vDSO could have served: %s a second, against a limit of %s.",
-	       show_count(reader->calls).text, show_duration(hearing_duration_ns(hearing)).text,
-	       show_count(per_second(hearing, reader->calls)).text,
-	       show_count(limit(hearing)).text);
 	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++) {
-		if (!reader->by_reason[i])
+		if (!by_reason[i])
 			continue;
-		append(&finding->reason, " %s entered the kernel %s.",
-		       reader->by_reason[i] == reader->calls
-			       ? "All"
-			       : show_count(reader->by_reason[i]).text,
+		chief = by_reason[i] > by_reason[chief] ? i : chief;
+		append(&finding->reason, " %s%s entered the kernel %s.",
+		       by_reason[i] == calls ? "All " : "", show_count(by_reason[i]).text,
 		       reasons[i].explanation);
-		add_evidence(finding, reasons[i].name, NUM(reader->by_reason[i]));
+		add_evidence(finding, reasons[i].name, NUM(by_reason[i]));
 	}
-	state_cost(finding, reader, hearing);
-	name_top_caller(finding, reader);
-	append(&finding->reason, " Its busiest call is %s", call_name(reader->busiest).text);
-	if (process->cgroup && process->cgroup[0] && process->cgroup[1])
-		append(&finding->reason, ", and it runs in %s", process->cgroup);
-	append(&finding->reason, ".");
+	return chief;
+}
+
+static void tell_cost(struct finding *finding, const struct workload *workload,
+		      const struct hearing *hearing)
+{
+	const struct amounts *total = &workload->total;
+	int64_t costed = total->calls - total->uncosted_calls;
+
+	if (costed <= 0)
+		return;
+	append(&finding->reason, " At %s each, %s cost about %s of CPU time, and %s %s.",
+	       show_duration(total->cost_ns / costed).text,
+	       total->uncosted_calls ? make_name("%s of them", show_count(costed).text).text
+				     : "they",
+	       show_duration(total->cost_ns).text,
+	       show_cpu(peak_per_second(hearing, workload->cost_ns.most)).text,
+	       peak_period(hearing).text);
+}
+
+static void tell_rate(struct finding *finding, const struct clock_calls *all,
+		      const struct workload *workload, const struct hearing *hearing)
+{
+	int64_t rate = peak_per_second(hearing, workload->calls.most);
+	size_t chief;
+
+	append(&finding->reason,
+	       "%s%s made %s clock system calls that the vDSO could have served: %s a second %s, against a limit of %s.",
+	       finding->reason ? " " : "", who_called(workload).text,
+	       show_count(workload->total.calls).text, show_count(rate).text,
+	       peak_period(hearing).text, show_count(all->limit).text);
+	if (workload->highest_rate > 1.5 * (double)rate && workload->highest_rate < 9e18)
+		append(&finding->reason, " The busiest interval had %s a second.",
+		       show_count((int64_t)workload->highest_rate).text);
+	tell_when(finding, all, workload, hearing);
+	chief = tell_reasons(finding, workload->by_reason, workload->total.calls);
+	tell_cost(finding, workload, hearing);
+	tell_top_caller(finding, workload);
+	tell_busiest(finding, workload);
+	if (workload->blocked)
+		return;
 	append(&finding->remedy, "%s", reasons[chief].remedy);
-	if (!reader->top_caller && !strcmp(reasons[chief].name, "bypass"))
+	if (!workload->top_caller && !strcmp(reasons[chief].name, "bypass"))
 		append(&finding->remedy, " Run with --stacks to name the caller.");
-	finding->weight = reader->calls;
-	add_evidence(finding, "pid", process->pid);
-	add_evidence(finding, "calls", NUM(reader->calls));
-	add_evidence(finding, "per_second", NUM(per_second(hearing, reader->calls)));
+	finding->weight = workload->calls.most;
+}
+
+/* Returns whether any failed. */
+static bool judge_workloads(const struct clock_calls *all, struct hearing *hearing)
+{
+	int64_t failed = 0, further = 0;
+
+	table_for_each(struct workload, workload, &all->workloads) {
+		struct finding *finding;
+
+		if (!workload->over && !workload->blocked)
+			continue;
+		if (failed++ && hearing_is_full(hearing)) {
+			further++;
+			continue;
+		}
+		finding = fail_workload(hearing, workload);
+		if (workload->blocked)
+			tell_blocked(finding, workload->blocked);
+		if (workload->over)
+			tell_rate(finding, all, workload, hearing);
+	}
+	if (further)
+		add_further_workloads(hearing, further);
+	return failed;
+}
+
+static void fail_host(const struct clock_calls *all, struct hearing *hearing)
+{
+	struct finding *finding = add_finding(hearing, RESULT_FAIL, "%s",
+					      terms_subject(hearing_terms(hearing), "host").text);
+	int64_t rate = peak_per_second(hearing, all->within_limit.most);
+	int64_t by_reason[ARRAY_SIZE(reasons)] = { 0 }, calls = 0, count = 0;
+	struct name busiest = { "" };
+
+	table_for_each(struct workload, workload, &all->workloads) {
+		if (workload->over)
+			continue;
+		if (count++ < WORKLOADS_NAMED)
+			busiest = make_name("%s%s%.150s", busiest.text, count > 1 ? ", " : "",
+					    name_of_workload(workload).text);
+		calls = add_clamped(calls, workload->total.calls);
+		for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
+			by_reason[i] = add_clamped(by_reason[i], workload->by_reason[i]);
+	}
+	append(&finding->reason,
+	       "%s%s that are each within the limit of %s together made %s avoidable clock system calls a second %s, which is over %d times the limit. The busiest are %s.",
+	       all->crowded_out ? "Over " : "", show_counted(count, "workload").text,
+	       show_count(all->limit).text, show_count(rate).text, peak_period(hearing).text,
+	       HOST_FACTOR, busiest.text);
+	append(&finding->remedy, "%s", reasons[tell_reasons(finding, by_reason, calls)].remedy);
+	add_evidence(finding, "workloads", NUM(count));
+	add_evidence(finding, "calls", NUM(calls));
+	add_evidence(finding, "per_second", NUM(rate));
+}
+
+static void doubt_missing_signals(struct finding *finding, const struct hearing *hearing)
+{
+	static const char *const signals[] = { "vdso.seccomp", "vdso.vsyscall" };
+	static const char *const calls[] = { "that seccomp stopped", "through the vsyscall page" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		if (!hearing_lacks(hearing, signals[i]))
+			continue;
+		finding->result = RESULT_UNKNOWN;
+		append(&finding->reason, " But calls %s could not be seen.", calls[i]);
+		replace_text(&finding->remedy,
+			     "The first lines of slowpath trace --probe vdso say why.");
+	}
+}
+
+static void pass_unless_in_doubt(const struct clock_calls *all, struct hearing *hearing)
+{
+	const struct workload *busiest = table_next(&all->workloads, NULL);
+	struct finding *finding = pass_processes(hearing);
+	int64_t lost = all->lost.most_possible, most = busiest ? busiest->calls.most : 0;
+	int64_t host_limit = all->limit * HOST_FACTOR, most_possible = all->forgotten_most;
+
+	if (busiest)
+		append(&finding->reason,
+		       "No workload made over %s avoidable clock system calls a second; %s made the most, %s %s.",
+		       show_count(all->limit).text, name_of_workload(busiest).text,
+		       show_count(most).text, peak_period(hearing).text);
+	else
+		append(&finding->reason,
+		       "No process made a clock system call that the vDSO could have served.");
+	add_evidence(finding, "calls", NUM(busiest ? busiest->total.calls : 0));
+	table_for_each(struct workload, workload, &all->workloads)
+		if (workload->calls.most_possible > most_possible)
+			most_possible = workload->calls.most_possible;
+	if (peak_exceeds(hearing, most_possible, all->limit) ||
+	    peak_exceeds(hearing, all->within_limit.most_possible, host_limit))
+		doubt_long_intervals(finding);
+	else if (peak_exceeds(hearing, add_clamped(most_possible, lost), all->limit) ||
+		 peak_exceeds(hearing, add_clamped(all->within_limit.most_possible, lost),
+			      host_limit))
+		doubt_finding(finding, lost);
+	else if (hearing_lost(hearing, "vdso.seccomp"))
+		doubt_finding(finding, hearing_lost(hearing, "vdso.seccomp"));
+	else
+		doubt_missing_signals(finding, hearing);
 }
 
 static void judge(void *context, struct hearing *hearing)
 {
-	struct state *state = context;
-	int64_t lost = add_clamped(hearing_lost(hearing, "vdso.calls"), state->readers.error),
-		most = 0;
-	const struct reader *busiest = NULL;
-	struct finding *finding;
-	int64_t lost_deaths = hearing_lost(hearing, "vdso.seccomp");
-	int64_t further = 0;
-	bool failed = table_size(&state->deaths);
+	struct clock_calls *all = &((struct state *)context)->all;
+	bool failed;
 
-	find_top_callers(state);
-	/* What the whole probe lost is in both figures. */
-	lost = add_clamped(lost,
-			   hearing_lost(hearing, "vdso.vsyscall") - hearing_lost(hearing, "vdso"));
-	table_for_each(struct vdso_blocked *, death, &state->deaths)
-		judge_death(*death, hearing);
-	ranking_sort(&state->readers);
-	table_for_each(struct reader, reader, &state->readers.table) {
-		if (too_many(hearing, reader->calls) && hearing_is_full(hearing)) {
-			further++;
-		} else if (too_many(hearing, reader->calls)) {
-			judge_reader(reader, hearing);
-			failed = true;
-		} else if (reader->calls > most) {
-			busiest = reader;
-			most = reader->calls;
-		}
-	}
-	if (further)
-		append(&add_finding(hearing, RESULT_FAIL, "further processes")->reason,
-		       "%s more are over the limit; slowpath check --input names them.",
-		       show_count(further).text);
-	if (failed || further)
-		return;
-	finding = add_finding(hearing, RESULT_PASS, "%s",
-			      terms_subject(hearing_terms(hearing), "all processes").text);
-	if (busiest)
-		append(&finding->reason,
-		       "No process made over %s avoidable clock system calls a second; %s made the most, %s in %s.",
-		       show_count(limit(hearing)).text,
-		       process_name(&busiest->busiest->process).text, show_count(most).text,
-		       show_duration(hearing_duration_ns(hearing)).text);
-	else
-		append(&finding->reason,
-		       "No process made a clock system call that the vDSO could have served.");
-	mention_unserved(finding, state, hearing);
-	add_evidence(finding, "calls", NUM(most));
-	if (too_many(hearing, add_clamped(most, lost)))
-		doubt_finding(finding, lost);
-	else if (lost_deaths)
-		doubt_finding(finding, lost_deaths);
+	clock_calls_finish(all, hearing);
+	failed = judge_workloads(all, hearing);
+	if (peak_exceeds(hearing, all->within_limit.most, all->limit * HOST_FACTOR))
+		fail_host(all, hearing);
+	else if (!failed)
+		pass_unless_in_doubt(all, hearing);
 }
 
 static void release(void *context)
 {
-	struct state *state = context;
-
-	ranking_clear(&state->readers);
-	ranking_clear(&state->unserved);
-	ranking_clear(&state->callers);
-	table_clear(&state->deaths, record_free_at);
+	clock_calls_release(&((struct state *)context)->all);
 }
 
 const struct rule vdso_fallbacks_rule = {
 	.name = "vdso-fallbacks",
-	.help = "no process makes over 1,000 clock system calls a second that the vDSO could serve",
+	.help = "no workload makes over 1,000 clock system calls a second that the vDSO could serve",
 	.signal = "vdso.calls",
 	.selectors = BY_PROCESS,
 	.parameters = { { "max_per_second",
 			  PARAMETER_COUNT,
-			  "for each process, over the whole run",
+			  "for each workload, over its worst 10 seconds",
 			  { 1000, true } } },
-	.state_size = sizeof(struct state),
+	TERMS_IN(struct state),
 	.observe = observe,
 	.judge = judge,
 	.release = release,

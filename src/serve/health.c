@@ -137,7 +137,7 @@ static const struct own_metric metrics[] = {
 	    "1 for the rule's worst result over the window, and 0 for the other three" },
 	  .print = print_verdicts },
 	{ { "slowpath_rule_failures_total", "counter", "rule severity",
-	    "times that the rule, or one of a policy's entries for it, began to fail" },
+	    "times that the rule began to fail for a subject, such as a workload or a queue" },
 	  .print = print_failures },
 	{ { "slowpath_window_seconds", "gauge", "",
 	    "the span that is judged, which is shorter than --window after a start" },

@@ -2,11 +2,16 @@
 #include "serve/history.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "record/types/process.h"
+#include "util/text.h"
 
 /* No type that can be thinned takes over this part of the history. */
 #define TYPE_SHARE 4
 /* As a type's part goes from half full to full, the least count kept doubles this many times. */
 #define THINNING_STEPS 20
+#define MAX_MERGED 1024
 
 struct slice {
 	STAILQ_ENTRY(slice) link;
@@ -18,7 +23,12 @@ struct slice {
 struct type_use {
 	const struct record_type *type;
 	size_t bytes;
-	int64_t left_out; /* events, since the last slice */
+};
+
+/* Since the last slice. */
+struct left_out {
+	const char *signal;
+	int64_t events;
 };
 
 static struct type_use *use_of(struct history *history, const struct record_type *type)
@@ -38,43 +48,95 @@ static void store(struct history *history, const struct record *record)
 	history->bytes += size;
 }
 
+static bool is_crowded(struct history *history, const struct record_type *type)
+{
+	return type->scope == SCOPE_PROCESS &&
+	       use_of(history, type)->bytes > history->max_bytes / TYPE_SHARE / 2;
+}
+
+static void leave_out(struct history *history, const struct record *record)
+{
+	const char *signal = record_signal(record);
+	struct left_out *left_out =
+		table_get_named(&history->left_out, sizeof(*left_out), NULL, "%s", signal);
+
+	*left_out =
+		(struct left_out){ signal, add_clamped(left_out->events, record_events(record)) };
+}
+
 /*
  * Any user can flood the history by starting processes. What they do can be lost in the kernel too,
  * so the rules know how to weigh such a loss. The busiest are kept longest: they are what fails.
  */
-static bool thin_out(struct history *history, const struct record *record)
+static void store_or_thin(struct history *history, const struct record *record)
 {
-	size_t half = history->max_bytes / TYPE_SHARE / 2;
-	struct type_use *use = use_of(history, record->type);
-	struct num count;
-	int64_t events;
+	size_t half = history->max_bytes / TYPE_SHARE / 2,
+	       bytes = use_of(history, record->type)->bytes;
 
-	if (record->type->scope != SCOPE_PROCESS || use->bytes <= half)
+	if (!is_crowded(history, record->type) ||
+	    (bytes < 2 * half &&
+	     record_events(record) >> (1 + (bytes - half) * THINNING_STEPS / half)))
+		store(history, record);
+	else
+		leave_out(history, record);
+}
+
+static void forget_pid(struct process *process)
+{
+	process->pid = process->ns_pid = process->parent_pid = process->started_ns =
+		(struct num){ 0 };
+}
+
+/* Rules judge a workload's total, so the counts of its processes can share a record. */
+static bool merge(struct history *history, const struct record *record)
+{
+	struct record *copy, **total;
+	struct process *process;
+	char *key;
+
+	if (!record_number(record, "count").known || !record_process(record))
 		return false;
-	count = record_number(record, "count");
-	events = count.known ? count.value : 1;
-	if (use->bytes < 2 * half && events >> (1 + (use->bytes - half) * THINNING_STEPS / half))
-		return false;
-	use->left_out = add_clamped(use->left_out, events);
-	return true;
+	copy = record_copy(record);
+	process = (struct process *)record_process(copy);
+	forget_pid(process);
+	key = record_key(copy);
+	append(&key, " %s", process->cgroup ? process->cgroup : "");
+	record_free(copy);
+	total = table_find(&history->merged, key, strlen(key));
+	if (total) {
+		record_accumulate(*total, record);
+		forget_pid((struct process *)record_process(*total));
+	} else if (table_size(&history->merged) < MAX_MERGED) {
+		total = table_get(&history->merged, key, strlen(key), sizeof(void *), NULL);
+		*total = record_copy(record);
+	}
+	free(key);
+	return total;
+}
+
+static void store_merged(struct history *history, const struct record *now)
+{
+	table_for_each(struct record *, total, &history->merged)
+		store_or_thin(history, *total);
+	table_clear(&history->merged, record_free_at);
+	table_for_each(struct left_out, left_out, &history->left_out) {
+		struct loss loss = {
+			.record = { &loss_type, now->time_ns, now->wall_ns },
+			.signals = left_out->signal,
+			.cause = "history_full",
+			.count = NUM(left_out->events),
+		};
+
+		store(history, &loss.record);
+	}
+	table_clear(&history->left_out, NULL);
 }
 
 static void close_slice(struct history *history, const struct record *now, int64_t restated_ns)
 {
 	struct slice *slice = xalloc(sizeof(*slice));
 
-	table_for_each(struct type_use, use, &history->types) {
-		struct loss loss = {
-			.record = { &loss_type, now->time_ns, now->wall_ns },
-			.signals = use->type->signal ?: use->type->probe,
-			.cause = "history_full",
-			.count = NUM(use->left_out),
-		};
-
-		if (use->left_out)
-			store(history, &loss.record);
-		use->left_out = 0;
-	}
+	store_merged(history, now);
 	packed_trim(&history->open);
 	slice->restated_ns = restated_ns;
 	slice->records = history->open;
@@ -133,8 +195,8 @@ void history_add(struct history *history, const struct record *record)
 	if (record->type == &header_type) {
 		record_keep(&history->header, record);
 		history->start = history->end = *record;
-	} else if (!thin_out(history, record)) {
-		store(history, record);
+	} else if (!is_crowded(history, record->type) || !merge(history, record)) {
+		store_or_thin(history, record);
 		make_room(history, record->time_ns);
 	}
 }
@@ -223,6 +285,8 @@ void history_release(struct history *history)
 		drop_oldest(history);
 	free(history->open.bytes);
 	table_clear(&history->types, NULL);
+	table_clear(&history->merged, record_free_at);
+	table_clear(&history->left_out, NULL);
 	state_release(&history->at_start);
 	record_free(history->header);
 }

@@ -11,6 +11,7 @@
 
 #include "host/clock.h"
 #include "host/privileges.h"
+#include "record/filter.h"
 #include "serve/health.h"
 #include "serve/http.h"
 #include "util/text.h"
@@ -218,9 +219,9 @@ static int serve(struct server *server, int listener)
 		evsignal_add(handlers[i], NULL);
 	}
 	server->http = http_open(loop, listener, pages, server);
-	scope_filter_init(&filter, &(struct scope){ .interface = server->tracing.scope.interface },
-			  &server->sink);
+	scope_filter_init(&filter, &server->tracing.scope, true, &server->sink);
 	error = run_attended_session(&server->tracing, &filter.sink, &server->attendant);
+	scope_filter_release(&filter);
 	http_close(server->http);
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
 		event_free(handlers[i]);

@@ -6,18 +6,26 @@
 #include "output/verdicts.h"
 #include "record/json.h"
 #include "rules/engine.h"
+#include "util/units.h"
 
 #define MAX_VERDICT_BYTES (1 << 20)
 
-struct entry {
+/* A host in trouble can have thousands of workloads fail at once. */
+#define MAX_LINES_PER_JUDGEMENT 20
+
+/* A verdict that fails or is unknown, by its key. */
+struct trouble {
+	char *key;
+	const struct standing *standing;
 	enum result result;
-	int64_t judgement;
+	int64_t judgement; /* the latest that it was in */
 };
 
 struct judgement {
 	struct sink sink;
 	struct window *window;
 	const char *began_to_fail;
+	int64_t changes;
 };
 
 int window_replay(const struct window *window, struct sink *sink)
@@ -31,56 +39,60 @@ int window_replay(const struct window *window, struct sink *sink)
 	return error;
 }
 
-/* Between pass and skip a rule moves with the traffic, which is no news. */
-static void log_change(const struct verdict *verdict, enum result from, enum result to)
+static bool may_log(struct judgement *judgement)
 {
-	if (to <= RESULT_UNKNOWN)
+	return ++judgement->changes <= MAX_LINES_PER_JUDGEMENT;
+}
+
+/* Each key apart, so that a workload which always fails does not hide the next. */
+static bool begins_to_fail(struct judgement *judgement, const struct verdict *verdict,
+			   const struct standing *standing)
+{
+	struct window *window = judgement->window;
+	enum result result = result_of(verdict);
+	struct trouble *trouble;
+	bool fresh, changed;
+
+	if (result > RESULT_UNKNOWN)
+		return false;
+	trouble = table_get_named(&window->troubles, sizeof(*trouble), &fresh, "%s", verdict->key);
+	changed = fresh || trouble->result != result;
+	*trouble = (struct trouble){ fresh ? xstrdup(verdict->key) : trouble->key, standing, result,
+				     window->judgements };
+	if (changed && may_log(judgement))
 		log_warning("%s %s for %s: %s%s%s", verdict->rule,
-			    to == RESULT_FAIL ? "fails" : "is unknown",
+			    result == RESULT_FAIL ? "fails" : "is unknown",
 			    verdict_subject(verdict).text, verdict->reason,
 			    verdict->remedy ? " Fix: " : "",
 			    verdict->remedy ? verdict->remedy : "");
-	else if (from <= RESULT_UNKNOWN)
-		log_notice("%s %s: %s", verdict->rule,
-			   to == RESULT_PASS ? "passes" : "has nothing to judge", verdict->reason);
+	return changed && result == RESULT_FAIL;
 }
 
-/* What tells a policy's entry from its rule's others, and outlasts an edit that moves its line. */
-static struct name entry_name(const struct policy *policy, const struct verdict *verdict)
+static void free_trouble(void *trouble)
 {
-	const struct clause *own = NULL;
-	int twins = 0;
-
-	if (!policy || !verdict->policy_line.known)
-		return make_name("%s", verdict->rule);
-	table_for_each(struct clause, clause, &policy->clauses)
-		if (clause->line == verdict->policy_line.value &&
-		    same_text(clause->rule->name, verdict->rule))
-			own = clause;
-	if (!own)
-		return make_name("%s", verdict->rule);
-	table_for_each(struct clause, clause, &policy->clauses)
-		twins += clause->line < own->line && clause->rule == own->rule &&
-			 selector_within(&clause->selector, &own->selector) &&
-			 selector_within(&own->selector, &clause->selector);
-	return make_name("%s %d %s", verdict->rule, twins, selector_name(&own->selector).text);
+	free(((struct trouble *)trouble)->key);
 }
 
-/* Each of a policy's entries apart, so that one which always fails does not hide the others. */
-static bool begins_to_fail(struct window *window, const struct verdict *verdict)
+/* Between pass and skip a rule moves with the traffic, which is no news. */
+static void end_past_troubles(struct judgement *judgement)
 {
-	enum result result = result_of(verdict), before;
-	bool fresh;
-	struct entry *entry = table_get_named(&window->entries, sizeof(*entry), &fresh, "%s",
-					      entry_name(window->policy, verdict).text);
+	static const char *const states[RESULTS] = { "still fails", "is unknown", "passes",
+						     "has nothing to judge" };
+	struct window *window = judgement->window;
 
-	if (entry->judgement == window->judgements)
-		return false;
-	before = fresh ? RESULT_SKIP : entry->result;
-	*entry = (struct entry){ result, window->judgements };
-	if (result != before)
-		log_change(verdict, before, result);
-	return result != before && result == RESULT_FAIL;
+	table_for_each(struct trouble, trouble, &window->troubles) {
+		const struct standing *standing = trouble->standing;
+
+		if (trouble->judgement == window->judgements)
+			continue;
+		if (standing->judgement == window->judgements && may_log(judgement))
+			log_notice("%s %s: \"%s\" %s", standing->rule, states[standing->result],
+				   trouble->key,
+				   trouble->result == RESULT_FAIL ? "has stopped failing"
+								  : "is no longer unknown");
+		free_trouble(trouble);
+		table_remove(&window->troubles, trouble);
+	}
 }
 
 /* The worst verdicts come first. */
@@ -97,7 +109,7 @@ static void note_verdict(struct judgement *judgement, const struct verdict *verd
 	if (standing->judgement != window->judgements)
 		standing->result = result_of(verdict);
 	standing->judgement = window->judgements;
-	if (!history_span_ns(&window->history) || !begins_to_fail(window, verdict))
+	if (!history_span_ns(&window->history) || !begins_to_fail(judgement, verdict, standing))
 		return;
 	standing->failures++;
 	if (!judgement->began_to_fail)
@@ -139,6 +151,10 @@ const char *window_judge(struct window *window)
 	window->judgements++;
 	window->verdicts.size = 0;
 	window_replay(window, &judgement.sink);
+	end_past_troubles(&judgement);
+	if (judgement.changes > MAX_LINES_PER_JUDGEMENT)
+		log_warning("%s more verdicts changed; /verdicts has them",
+			    show_count(judgement.changes - MAX_LINES_PER_JUDGEMENT).text);
 	/* A new policy has turned these off. */
 	table_for_each(struct standing, standing, &window->standings) {
 		if (standing->judgement == window->judgements)
@@ -146,9 +162,6 @@ const char *window_judge(struct window *window)
 		free_standing(standing);
 		table_remove(&window->standings, standing);
 	}
-	table_for_each(struct entry, entry, &window->entries)
-		if (entry->judgement != window->judgements)
-			table_remove(&window->entries, entry);
 	return judgement.began_to_fail;
 }
 
@@ -168,6 +181,6 @@ void window_release(struct window *window)
 	history_release(&window->history);
 	policy_free(window->policy);
 	table_clear(&window->standings, free_standing);
-	table_clear(&window->entries, NULL);
+	table_clear(&window->troubles, free_trouble);
 	free(window->verdicts.bytes);
 }

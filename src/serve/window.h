@@ -12,7 +12,7 @@ struct standing {
 	char *rule;
 	const char *severity;
 	enum result result;
-	int64_t failures;  /* times that it began to fail */
+	int64_t failures;  /* times that one of its keys began to fail */
 	int64_t judgement; /* the latest that it was in */
 };
 
@@ -20,7 +20,7 @@ struct window {
 	struct history history;
 	struct policy *policy; /* may be NULL */
 	const char *probes;    /* as for engine_init() */
-	struct table standings, entries;
+	struct table standings, troubles;
 	struct packed verdicts; /* the latest judgement's, worst first */
 	int64_t judgements;
 };

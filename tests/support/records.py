@@ -64,7 +64,7 @@ SIGNALS = {
 }
 
 
-def made_up(*records, seconds=10, signals=None, end=None):
+def made_up(*records, seconds=10, signals=None, header=None, end=None):
     """A recording of a host on the TSC. `signals` maps names like "napi.polls" to mechanisms."""
     probes = {
         probe: {"attach": "fentry", "signals": dict.fromkeys(names, "fentry")}
@@ -73,7 +73,9 @@ def made_up(*records, seconds=10, signals=None, end=None):
     for name, mechanism in (signals or {}).items():
         probe, signal = name.split(".")
         probes.setdefault(probe, {"signals": {}})["signals"][signal] = mechanism
-    lines = [{"type": "header", "format": 1, "kernel": "6.18.0", "probes": probes}]
+    lines = [
+        {"type": "header", "format": 1, "kernel": "6.18.0", "probes": probes, **(header or {})}
+    ]
     if not any(record["type"] == "clock.source" for record in records):
         lines.append({"type": "clock.source", "name": "tsc", "vdso": True, "available": "tsc hpet"})
     lines += records

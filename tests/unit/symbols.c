@@ -39,6 +39,9 @@ static void cgroups_name_their_unit_and_container(void **state)
 		{ "/lxc.payload.web/init.scope", "none", "web" },
 		{ "/machine.slice/systemd-nspawn@db.service/payload", "systemd-nspawn@db.service",
 		  "db" },
+		{ "/machine.slice/machine-libpod_pod_" OTHER_ID ".slice/libpod-" ID ".scope",
+		  "libpod-" ID ".scope", ID },
+		{ "/libpod_parent/" OTHER_ID "/libpod-" ID, "none", ID },
 		{ "/jobs/" ID "0", "none", "none" },
 	};
 

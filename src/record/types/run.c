@@ -7,19 +7,30 @@
 
 #include "util/units.h"
 
+static struct json_object *probe_of(const struct header *header, const char *signal)
+{
+	return json_object_object_get(header->probes,
+				      make_name("%.*s", (int)strcspn(signal, "."), signal).text);
+}
+
+static const char *listed_mechanism(const struct header *header, const char *signal)
+{
+	struct json_object *signals = json_object_object_get(probe_of(header, signal), "signals");
+	const char *dot = strchrnul(signal, '.');
+
+	return json_object_get_string(json_object_object_get(signals, dot + !!*dot));
+}
+
 const char *header_signal(const struct header *header, const char *signal)
 {
-	const char *dot = strchrnul(signal, '.');
-	struct json_object *signals;
-	const char *mechanism;
-	char probe[32];
-
-	snprintf(probe, sizeof(probe), "%.*s", (int)(dot - signal), signal);
-	if (!json_object_object_get(header->probes, probe))
+	if (!probe_of(header, signal))
 		return NULL;
-	signals = json_object_object_get(json_object_object_get(header->probes, probe), "signals");
-	mechanism = json_object_get_string(json_object_object_get(signals, dot + !!*dot));
-	return mechanism ? mechanism : SIGNAL_MISSING;
+	return listed_mechanism(header, signal) ?: SIGNAL_MISSING;
+}
+
+bool header_lacks(const struct header *header, const char *signal)
+{
+	return same_text(listed_mechanism(header, signal), SIGNAL_MISSING);
 }
 
 const char *header_kind(const struct header *header)
@@ -39,7 +50,8 @@ static const struct field header_fields[] = {
 	FIELD(struct header, command, 0, "the command after `--`"),
 	FIELD(struct header, duration_ns, 0, "how long the run was to last"),
 	FIELD(struct header, interval_ns, 0, "how often counts are reported"),
-	FIELD(struct header, scope, 0, "the `pid`, `comm`, `cgroup` and `interface` options given"),
+	FIELD(struct header, scope, 0,
+	      "the `pid`, `comm`, `cgroup`, `unit`, `container` and `interface` options given"),
 	FIELD(struct header, probes, REQUIRED,
 	      "for each probe: `attach`, its weakest mechanism; `signals`, the mechanism of each signal, or `missing` or `absent`; `limits`, what it cannot see; `refused`, why a better source was not used; `optional`, if it runs only when asked for"),
 };
@@ -50,33 +62,81 @@ const struct record_type header_type = {
 	RECORD_LAYOUT(struct header, header_fields),
 };
 
+static const struct field match_fields[] = {
+	BOOLEAN(struct filter_match, matched, REQUIRED, "whether a process met them all"),
+	FIELD(struct filter_match, nearest, 0,
+	      "the first option that no process met, with the value that came nearest"),
+};
+
+static void describe_match(const struct record *record, FILE *out)
+{
+	const struct filter_match *match = (const void *)record;
+
+	if (!match->matched.value && match->nearest)
+		fprintf(out, "no process matches the filter so far; the nearest match is %s",
+			match->nearest);
+}
+
+const struct record_type filter_match_type = {
+	.name = "filter.match",
+	.help = "With options that select processes: how they fit those running at the start, or those of the recording that they narrowed.",
+	RECORD_LAYOUT(struct filter_match, match_fields),
+	.describe = describe_match,
+	.lasts = UNTIL_REPLACED,
+	.identity = "",
+};
+
+static const struct field late_fields[] = {
+	FIELD(struct late_interval, length_ns, REQUIRED, "the time that they cover"),
+};
+
+const struct record_type late_interval_type = {
+	.name = "interval.late",
+	.help = "slowpath was held up, so the counts that follow are for longer than an interval.",
+	RECORD_LAYOUT(struct late_interval, late_fields),
+};
+
 static const struct field loss_fields[] = {
 	FIELD(struct loss, signals, REQUIRED | KEY,
 	      "comma-separated probes (`vdso`) or signals (`vdso.calls`) that may have lost events"),
 	FIELD(struct loss, cause, REQUIRED | KEY,
-	      "`preempted` (the kernel skipped a BPF program), `ring_full`, `map_full`, `ftrace_off` (fentry programs were silenced), `unwatched` (a hook was attached late), or in a flight recording `history_full`"),
+	      "`preempted` (the kernel skipped a BPF program), `ring_full`, `map_full`, `ftrace_off` (fentry programs were silenced), `unwatched` (a hook was attached late), in a flight recording `history_full`, or under a filter `cgroup_unknown` and `parent_unknown`"),
 	COUNTER(struct loss, count, REQUIRED, "slowpath_events_lost_total", "events lost, at most"),
 };
+
+static const struct loss_cause causes[] = {
+	{ "preempted", "the kernel skips a BPF program while a task is preempted inside it" },
+	{ "ring_full", "the ring buffer was full" },
+	{ "map_full", "a map was full" },
+	{ "history_full", "the history of slowpath serve was full",
+	  "Raise --history-size, or shorten --window." },
+	{ "ftrace_off", "the sysctl kernel.ftrace_enabled was 0, which silences fentry programs",
+	  "Set kernel.ftrace_enabled to 1, or run with --attach tracepoint." },
+	{ "unwatched",
+	  "a new seccomp filter may have refused clock calls before its hook was attached",
+	  "Run again once the workload has started." },
+	{ "cgroup_unknown", "some records have no cgroup, so the filter may or may not cover them",
+	  "Filter by --comm or --pid, or judge the whole recording." },
+	{ "parent_unknown",
+	  "the recording does not show whether some processes descend from those that --pid lists",
+	  "Filter by --unit, --container or --comm, or give --pid to a live run." },
+};
+
+const struct loss_cause *loss_cause_named(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
+		if (!strcmp(causes[i].name, name))
+			return &causes[i];
+	return NULL;
+}
 
 static void describe_loss(const struct record *record, FILE *out)
 {
 	const struct loss *loss = (const void *)record;
-	const char *why = loss->cause;
+	const struct loss_cause *cause = loss_cause_named(loss->cause);
 
-	if (!strcmp(why, "preempted"))
-		why = "the kernel skips a BPF program while a task is preempted inside it";
-	else if (!strcmp(why, "ring_full"))
-		why = "the ring buffer was full";
-	else if (!strcmp(why, "map_full"))
-		why = "a map was full";
-	else if (!strcmp(why, "ftrace_off"))
-		why = "the sysctl kernel.ftrace_enabled was 0; set it to 1, or use --attach tracepoint";
-	else if (!strcmp(why, "unwatched"))
-		why = "a new seccomp filter may have refused clock calls before its hook was attached";
-	else if (!strcmp(why, "history_full"))
-		why = "the history of slowpath serve was full";
 	fprintf(out, "up to %s lost from %s: %s", show_counted(loss->count.value, "event").text,
-		loss->signals, why);
+		loss->signals, cause ? cause->why : loss->cause);
 }
 
 const struct record_type loss_type = {

@@ -21,12 +21,32 @@ struct header {
 	struct json_object *probes;
 };
 
+struct filter_match {
+	struct record record;
+	struct num matched;
+	const char *nearest;
+};
+
+struct late_interval {
+	struct record record;
+	struct num length_ns;
+};
+
 struct loss {
 	struct record record;
 	const char *signals;
 	const char *cause;
 	struct num count;
 };
+
+struct loss_cause {
+	const char *name;
+	const char *why;    /* a clause */
+	const char *remedy; /* NULL if only less load helps */
+};
+
+/* NULL for one that a later version recorded. */
+const struct loss_cause *loss_cause_named(const char *name);
 
 struct verdict {
 	struct record record;
@@ -55,7 +75,8 @@ struct end {
 	struct num missing_losses;
 };
 
-extern const struct record_type header_type, loss_type, verdict_type, end_type;
+extern const struct record_type header_type, filter_match_type, late_interval_type, loss_type,
+	verdict_type, end_type;
 
 /* In a header's probes, what a signal has in place of a mechanism. */
 #define SIGNAL_MISSING "missing" /* no source could be attached */
@@ -63,6 +84,9 @@ extern const struct record_type header_type, loss_type, verdict_type, end_type;
 
 /* How a signal ("napi.suspension") attached, or NULL if its probe did not run. */
 const char *header_signal(const struct header *header, const char *signal);
+
+/* Whether the probe has this signal, and could attach no source of it. */
+bool header_lacks(const struct header *header, const char *signal);
 
 /* The command that wrote it. The reader gives every header one. */
 const char *header_kind(const struct header *header);

@@ -65,6 +65,18 @@ static const struct field blocked_fields[] = {
 		"calls that were stopped"),
 };
 
+bool could_be_served(const char *reason)
+{
+	return strcmp(reason, "unsupported_clock") != 0;
+}
+
+static const char *signal_of_calls(const struct record *record)
+{
+	return could_be_served(((const struct vdso_syscalls *)record)->reason)
+		       ? "vdso.calls"
+		       : SIGNAL_NEVER_SERVED;
+}
+
 struct name call_name(const struct vdso_syscalls *calls)
 {
 	bool names_clock = !strncmp(calls->call, "clock_", strlen("clock_"));
@@ -146,6 +158,7 @@ const struct record_type vdso_syscalls_type = {
 	.help = "Clock calls that entered the kernel in an interval.",
 	.probe = "vdso",
 	.signal = "vdso.calls",
+	.signal_of = signal_of_calls,
 	RECORD_LAYOUT(struct vdso_syscalls, fields),
 	.scope = SCOPE_PROCESS,
 	.summary = SUMMARY_TOTALS,

@@ -60,6 +60,12 @@ extern const struct record_type vdso_syscalls_type, vdso_callers_type, vdso_stac
 #define VDSO_RECORD_TYPES \
 	&vdso_syscalls_type, &vdso_callers_type, &vdso_stacks_type, &vdso_blocked_type
 
+/* Whether the vDSO could have served a call that entered the kernel for this reason. */
+bool could_be_served(const char *reason);
+
+/* In a loss record: calls of which it is known that the vDSO could not have served them. */
+#define SIGNAL_NEVER_SERVED "vdso.never_served"
+
 /* "clock_gettime(CLOCK_MONOTONIC) on i386" */
 struct name call_name(const struct vdso_syscalls *calls);
 
