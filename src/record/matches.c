@@ -18,7 +18,9 @@ static bool offer(struct option_match *match, const char *typed, bool met, const
 	if (match->matched || !candidate)
 		return !typed || met;
 	nearest_offer(&nearest, candidate);
-	if (!*match->nearest.text || nearest.distance < match->distance) {
+	/* Past half of the word, it is no slip of the fingers. */
+	if (nearest.distance <= 1 + strlen(typed) / 2 &&
+	    (!*match->nearest.text || nearest.distance < match->distance)) {
 		match->nearest = make_name("%s", candidate);
 		match->distance = nearest.distance;
 	}

@@ -86,9 +86,9 @@ struct name show_cpu(int64_t ns_per_second)
 }
 
 /* In UTC, so that a recording gives the same verdict wherever it is read. */
-static struct words time_of_day(const struct clock_calls *all, int64_t run_ns)
+static struct words time_of_day(int64_t wall_ns)
 {
-	time_t seconds = add_clamped(all->wall_offset_ns, run_ns) / NSEC_PER_SEC;
+	time_t seconds = wall_ns / NSEC_PER_SEC;
 	struct words words;
 	struct tm parts;
 
@@ -104,16 +104,17 @@ void tell_when(struct finding *finding, const struct clock_calls *all,
 	bool goes_on;
 
 	if (hot.end_ns < 0)
-		hot.end_ns = workload->latest_ns;
+		return;
 	quiet_ns = subtract_clamped(hearing_duration_ns(hearing), hot.end_ns);
 	goes_on = quiet_ns < all->interval_ns - all->interval_ns / 10;
-	append(&finding->reason, " This began at %s%s and ", time_of_day(all, hot.start_ns).text,
-	       hot.start_ns > all->interval_ns / 2 ? "" : ", if not before slowpath was watching,");
+	append(&finding->reason, " This began at %s%s and ",
+	       time_of_day(workload->hot_wall.start_ns).text,
+	       hot.start_ns > all->interval_ns / 2 ? "" : ", with the run,");
 	if (goes_on)
 		append(&finding->reason, "was still going on at the end.");
 	else
 		append(&finding->reason, "is over: it stopped at %s, %s before the end.",
-		       time_of_day(all, hot.end_ns).text, show_elapsed(quiet_ns).text);
+		       time_of_day(workload->hot_wall.end_ns).text, show_elapsed(quiet_ns).text);
 	add_evidence(finding, "began_ns", NUM(add_clamped(all->began_ns, hot.start_ns)));
 	add_evidence(finding, "ended_ns", NUM_IF(!goes_on, add_clamped(all->began_ns, hot.end_ns)));
 	add_evidence_flag(finding, "ongoing", goes_on);

@@ -56,9 +56,13 @@ static void close_share(const struct clock_calls *all, const struct share *share
 	if (amount > (double)all->limit * seconds) {
 		/* An earlier spike that stayed within the limit is not when this began. */
 		if (!workload->over &&
-		    (workload->hot.end_ns < 0 || span.start_ns - workload->hot.end_ns > PEAK_NS))
+		    (workload->hot.end_ns < 0 || span.start_ns - workload->hot.end_ns > PEAK_NS)) {
 			workload->hot.start_ns = span.start_ns;
+			workload->hot_wall.start_ns =
+				add_clamped(all->wall_offset_ns, span.start_ns);
+		}
 		workload->hot.end_ns = span.end_ns;
+		workload->hot_wall.end_ns = add_clamped(all->wall_offset_ns, span.end_ns);
 	}
 	workload->over |= (double)limited(all, workload)->most > (double)all->limit * PEAK_SECONDS;
 }

@@ -29,6 +29,7 @@ struct workload {
 
 	bool over;	 /* the limit, in some ten seconds */
 	struct span hot; /* from when that began, to the last interval above the limit's rate */
+	struct span hot_wall; /* the same by the date, which may have been stepped between */
 
 	size_t serial;
 	int64_t latest_ns;

@@ -175,7 +175,13 @@ def test_a_doctors_recording_is_judged_by_doctors_rules():
 
 def test_what_verify_did_on_purpose_fails_nothing(tmp_path):
     """verify --disruptive switches to a slow clocksource, and back."""
-    slow = {"type": "clock.source_change", "from": "tsc", "to": "hpet", "vdso": False, "cause": "user"}
+    slow = {
+        "type": "clock.source_change",
+        "from": "tsc",
+        "to": "hpet",
+        "vdso": False,
+        "cause": "user",
+    }
     header, *rest, end = sample("-verify").splitlines(keepends=True)
     stamp = {name: json.loads(end)[name] for name in ("time", "time_ns")}
     text = "".join([header, *rest, json.dumps(slow | stamp) + "\n", end])

@@ -25,7 +25,7 @@ def zstd(data):
 
 
 def outcomes(records):
-    return [(r["rule"], r["subject"], r["result"]) for r in records if r["type"] == "verdict"]
+    return [(r["rule"], r["result"]) for r in records if r["type"] == "verdict"]
 
 
 @pytest.mark.parametrize("part", ["", "-stacks", "-verify", "-bench", "-doctor"])
@@ -39,8 +39,10 @@ def test_the_format_1_samples_open_whole(part):
     assert [r for r in run.records if r["type"] != "verdict"] == [
         r for r in stored if r["type"] != "verdict"
     ]
-    assert set(outcomes(stored)) <= set(outcomes(run.records))
-    assert (run.status, run.stderr) == (part in ("", "-stacks"), "")
+    # One trial of this promise no longer earns a pass.
+    stricter = {("suspension-resumes", "pass")} if part == "" else set()
+    assert set(outcomes(stored)) - set(outcomes(run.records)) == stricter
+    assert (run.status, run.stderr) == ({"": 1, "-stacks": 1, "-bench": 3}.get(part, 0), "")
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,8 @@ def test_a_quiet_host_exits_0_and_a_missing_hook_3():
         ([calls(10_000)], 10, "pass"),
         ([calls(10_001)], 10, "fail"),
         ([calls(6000), calls(6000, "clocksource")], 10, "fail"),
-        ([calls(6000), calls(6000, pid=8)], 10, "pass"),
-        ([calls(6000, started_ns=1), calls(6000, started_ns=2)], 10, "pass"),
+        ([calls(6000), calls(6000, pid=8)], 10, "fail"),
+        ([calls(6000), calls(6000, pid=8, comm="other")], 10, "pass"),
         ([calls(10**6, "unsupported_clock")], 10, "pass"),
         ([calls(3)], 0.001, "pass"),
         ([calls(9000), loss("vdso.calls", 1000)], 10, "pass"),
@@ -35,7 +35,9 @@ def test_vdso_fallbacks(records, seconds, result):
 
 def test_each_reason_has_its_own_remedy_and_the_worst_comes_first():
     reasons = ["clocksource", "unstable_paravirt", "bypass", "no_vdso", "vsyscall", "unknown"]
-    run = judge(*(calls(10**5 + pid, reason, pid) for pid, reason in enumerate(reasons)))
+    run = judge(
+        *(calls(10**5 + pid, reason, pid, comm=reason) for pid, reason in enumerate(reasons))
+    )
     verdicts = run.of("verdict", rule="vdso-fallbacks")
     assert [verdict["evidence"]["pid"] for verdict in verdicts] == [5, 4, 3, 2, 1, 0]
     assert len({verdict["remedy"] for verdict in verdicts}) == len(reasons)

@@ -43,7 +43,8 @@ class Postgres:
             f"-k {self.home} -c listen_addresses= -c fsync=off -c shared_buffers=16MB -c jit=off"
         )
         runs = (
-            f"{self.programs}/pgbench -h {self.home} -U postgres {options}" for options in bench
+            f"{self.programs}/pgbench -h {self.home} -U postgres {options} postgres"
+            for options in bench
         )
         return f"""(cd {self.home}; {control} -o '{settings}' start
             trap '{control} -m immediate stop' EXIT; {"; ".join(runs)})"""

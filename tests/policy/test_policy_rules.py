@@ -83,7 +83,7 @@ def test_an_exception_leaves_the_built_in_rule_to_the_rest(under, severity):
 def test_rules_that_are_not_named_stay_unless_turned_off(under):
     broken = {"type": "promise.trial", "rule": "stamps-ordered", "trial": "x", "value": 1, "max": 0}
     assert under([], step(SECOND)).status == under([], broken, rest="defaults: off").status == 1
-    assert under([], step(SECOND), rest="defaults: off").status == 0
+    assert under("vdso-fallbacks", step(SECOND), rest="defaults: off").status == 0
     assert under([], broken, rest="promises: off").status == 0
     assert under("stamps-ordered, severity: off", broken).status == 0
     assert not under("clock-steps, severity: off", step(SECOND)).of("verdict", rule="clock-steps")

@@ -24,6 +24,7 @@ def test_counters_outlive_their_processes_and_the_window(guest):
     after = server.metrics()
     [(labels, count)] = after.of("clock_syscalls_total", comm="counted")
     assert count >= before.total("clock_syscalls_total")
+    assert labels.pop("workload")
     assert labels == {
         "comm": "counted",
         "abi": "x86_64",

@@ -23,6 +23,8 @@ def saved(server, count):
 
 @native
 def test_a_failure_is_shown_recorded_and_then_leaves_the_window(guest):
+    guest.run("cp /bin/sleep flood; ./flood 600 &>/dev/null & echo $! >idle")
+    guest.afterwards("kill $(cat idle); rm flood")
     server = Server(guest, "--probe vdso,clock --comm flood --window 1s --flight-dir flight")
     server.wait_for_result(RULE, "pass")
     for failures in (1, 2):
@@ -97,7 +99,7 @@ def test_an_unsafe_flight_directory_is_refused(guest, setup, message):
 @native
 def test_sighup_reloads_the_policy_and_a_bad_file_keeps_the_old_one(guest):
     policy = guest.share / "policy.yaml"
-    entry = f"version: 1\nrules:\n  - rule: {RULE}\n"
+    entry = f"version: 1\ndefaults: off\nrules:\n  - rule: {RULE}\n"
     policy.write_text(entry + "    max_per_second: 1000000000\n")
     server = Server(guest, f"--probe vdso --comm judged --policy {policy} --flight-dir flight")
     guest.run(reads("judged", 50_000))
@@ -117,7 +119,7 @@ def test_sighup_reloads_the_policy_and_a_bad_file_keeps_the_old_one(guest):
     metrics = server.wait(lambda metrics: not metrics.total("policy_last_reload_successful"))
     assert metrics.results(RULE, severity="warning") == ["fail"]
     until(lambda: "old policy stays" in server.log())
-    assert "policy.yaml:4" in server.log()
+    assert "policy.yaml:5" in server.log()
 
     policy.write_text(entry + "    max_per_second: 1000000000\n")
     server.signal("HUP")
@@ -135,7 +137,7 @@ def test_an_entry_that_keeps_failing_does_not_hide_another(guest):
     for count, name in enumerate(("one", "two"), 1):
         guest.run(reads(name, 5000))
         saved(server, count)
-        assert f"{RULE} fails for {name} (pid" in server.log()
+        assert f"[policy line {count + 2}]: Its one process made" in server.log()
 
     policy.write_text("# Moves every entry.\n" + policy.read_text())
     server.signal("HUP")

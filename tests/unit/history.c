@@ -181,8 +181,12 @@ static void a_flood_of_processes_hides_neither_a_failure_nor_itself(void **state
 	struct window window;
 
 	start(&window, NULL, 1 << 16);
-	for (int pid = 1; pid <= 20000; pid++)
-		add_calls(&window, 1, pid, 1);
+	for (int pid = 1; pid <= 20000; pid++) {
+		struct name name = make_name("%d", pid);
+		struct vdso_syscalls record = calls(1, pid, name.text, 1);
+
+		history_add(&window.history, &record.record);
+	}
 	advance(&window, 1);
 	assert_int_equal(judged(&window, "vdso-fallbacks"), RESULT_UNKNOWN);
 	assert_int_equal(judged(&window, "clock-steps"), RESULT_PASS);
@@ -191,6 +195,39 @@ static void a_flood_of_processes_hides_neither_a_failure_nor_itself(void **state
 	assert_int_equal(judged(&window, "vdso-fallbacks"), RESULT_FAIL);
 	advance(&window, 2 + WINDOW_SECONDS);
 	assert_int_equal(judged(&window, "vdso-fallbacks"), RESULT_PASS);
+	window_release(&window);
+}
+
+static void a_flood_of_one_workload_keeps_its_total(void **state)
+{
+	for (int over = 0; over <= 1; over++) {
+		struct window window;
+
+		start(&window, NULL, 1 << 16);
+		for (int pid = 1; pid <= 10000 + over; pid++)
+			add_calls(&window, 1, pid, 1);
+		advance(&window, WINDOW_SECONDS);
+		assert_int_equal(judged(&window, "vdso-fallbacks"),
+				 over ? RESULT_FAIL : RESULT_PASS);
+		window_release(&window);
+	}
+}
+
+static void a_flood_of_cpu_time_readers_leaves_no_doubt(void **state)
+{
+	struct window window;
+
+	start(&window, NULL, 1 << 16);
+	for (int pid = 1; pid <= 20000; pid++) {
+		struct name name = make_name("%d", pid);
+		struct vdso_syscalls record = calls(1, pid, name.text, 100);
+
+		record.reason = "unsupported_clock";
+		history_add(&window.history, &record.record);
+	}
+	advance(&window, 1);
+	assert_int_equal(judged(&window, "vdso-fallbacks"), RESULT_PASS);
+	assert_int_equal(judged(&window, "clock-cpu"), RESULT_UNKNOWN);
 	window_release(&window);
 }
 
@@ -300,6 +337,8 @@ int main(void)
 		cmocka_unit_test(the_window_slides),
 		cmocka_unit_test(state_outlasts_the_window_until_it_is_removed),
 		cmocka_unit_test(a_flood_of_processes_hides_neither_a_failure_nor_itself),
+		cmocka_unit_test(a_flood_of_one_workload_keeps_its_total),
+		cmocka_unit_test(a_flood_of_cpu_time_readers_leaves_no_doubt),
 		cmocka_unit_test(a_step_that_is_crowded_out_leaves_the_rule_unknown),
 		cmocka_unit_test(what_is_left_of_a_cut_window_is_no_flood),
 		cmocka_unit_test(series_are_capped_and_totals_stay_exact),
