@@ -140,8 +140,32 @@ struct sighand_struct {
 	struct k_sigaction action[64];
 };
 
+struct sock_fprog_kern {
+	__u16 len;
+	void *filter;
+};
+
+struct bpf_prog {
+	struct sock_fprog_kern *orig_prog;
+};
+
+struct action_cache {
+	unsigned long allow_native[1], allow_compat[1];
+};
+
+struct seccomp_filter {
+	struct action_cache cache;
+	struct seccomp_filter *prev;
+	struct bpf_prog *prog;
+};
+
 struct seccomp {
 	int mode;
+	struct seccomp_filter *filter;
+};
+
+struct sched_entity {
+	__u64 sum_exec_runtime;
 };
 
 /* posix_timers is a list_head before 6.12; its first word is the first timer either way. */
@@ -149,12 +173,14 @@ struct signal_struct {
 	atomic_t live;
 	struct list_head thread_head;
 	struct hlist_head posix_timers;
+	__u64 sum_sched_runtime; /* of the threads that are gone */
 };
 
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int flags;
 	unsigned int ptrace;
+	struct sched_entity se;
 	void *stack;
 	struct mm_struct *mm;
 	struct mm_struct *active_mm;

@@ -44,7 +44,8 @@ static __always_inline bool in_compat_syscall(void)
 static __always_inline struct call call_from(struct pt_regs *regs)
 {
 	bool compat = in_compat_syscall();
-	long number = (int)READ(regs, orig_ax); /* the kernel ignores the upper half */
+	/* The kernel ignores the upper half. */
+	long number = (int)READ(regs, orig_ax) & ~X32_SYSCALL_BIT;
 
 	return (struct call){ regs, compat ? number + COMPAT_BASE : number, compat };
 }

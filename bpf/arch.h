@@ -5,6 +5,9 @@
 
 #define ABI_NATIVE_NAME "x86_64"
 #define ABI_COMPAT_NAME "i386"
+/* As audit and seccomp number them. */
+#define ABI_NATIVE_ID 0xc000003eU
+#define ABI_COMPAT_ID 0x40000003U
 /* A function that only kernels with the 32-bit emulation have. */
 #define COMPAT_FUNCTION "ia32_setup_frame"
 
@@ -15,6 +18,9 @@
 #define DWARF_FP(word_size) ((word_size) == 4 ? 5 : 6)
 #define DWARF_SP(word_size) ((word_size) == 4 ? 4 : 7)
 #define DWARF_IP(word_size) ((word_size) == 4 ? 8 : 16)
+
+/* Programs of the x32 ABI add this to the native numbers. */
+#define X32_SYSCALL_BIT 0x40000000
 
 /* One numbering for both ABIs: the 32-bit one is moved up by COMPAT_BASE. */
 #define COMPAT_BASE 512
@@ -32,6 +38,7 @@ enum syscall {
 	SYS64_execve = 59,
 	SYS64_ftruncate = 77,
 	SYS64_gettimeofday = 96,
+	SYS64_prctl = 157,
 	SYS64_adjtimex = 159,
 	SYS64_settimeofday = 164,
 	SYS64_time = 201,
@@ -50,6 +57,7 @@ enum syscall {
 	SYS64_pwritev = 296,
 	SYS64_clock_adjtime = 305,
 	SYS64_setns = 308,
+	SYS64_seccomp = 317,
 	SYS64_execveat = 322,
 	SYS64_copy_file_range = 326,
 	SYS64_pwritev2 = 328,
@@ -68,6 +76,7 @@ enum syscall {
 	SYS32_settimeofday = COMPAT_BASE + 79,
 	SYS32_adjtimex = COMPAT_BASE + 124,
 	SYS32_writev = COMPAT_BASE + 146,
+	SYS32_prctl = COMPAT_BASE + 172,
 	SYS32_pwrite64 = COMPAT_BASE + 181,
 	SYS32_futex = COMPAT_BASE + 240,
 	SYS32_epoll_wait = COMPAT_BASE + 256,
@@ -80,6 +89,7 @@ enum syscall {
 	SYS32_timerfd_settime = COMPAT_BASE + 325,
 	SYS32_clock_adjtime = COMPAT_BASE + 343,
 	SYS32_setns = COMPAT_BASE + 346,
+	SYS32_seccomp = COMPAT_BASE + 354,
 	SYS32_execveat = COMPAT_BASE + 358,
 	SYS32_statx = COMPAT_BASE + 383,
 	SYS32_clock_gettime64 = COMPAT_BASE + 403,
@@ -95,6 +105,12 @@ enum syscall {
 	SYS32_futex_waitv = COMPAT_BASE + 449,
 	SYS32_futex_wait = COMPAT_BASE + 455,
 };
+
+#define GETTIME_CALLS SYS64_clock_gettime, SYS32_clock_gettime, SYS32_clock_gettime64
+/* All that the vDSO stands in for. */
+#define CLOCK_CALLS                                                                            \
+	GETTIME_CALLS, SYS64_gettimeofday, SYS64_time, SYS64_clock_getres, SYS32_gettimeofday, \
+		SYS32_time, SYS32_clock_getres, SYS32_clock_getres_time64
 
 /* The 32-bit calls below this number take 32-bit time structures. */
 #define SYS32_FIRST_TIME64 SYS32_clock_gettime64

@@ -24,6 +24,7 @@ enum duty {
 	SHIFTED_READS_BY_FENTRY = 2,
 	CALLS_BY_TRACEPOINT = 4,
 	SHIFTED_READS_BY_TRACEPOINT = 8,
+	REFUSALS_BY_TRACEPOINT = 16,
 };
 
 /* Fixed at load time, so that the verifier removes the filters that are not in use. */
@@ -103,6 +104,7 @@ struct count_key {
 
 struct count_value {
 	__u64 count;
+	__u64 timed; /* for the vdso probe: its process has a struct cpu_span */
 	/* Zero for a process out of scope, which is kept so that it is judged only once. */
 	struct actor actor;
 };

@@ -6,6 +6,7 @@
 #include "names.h"
 
 #include "timens.bpf.h"
+#include "vdso.h"
 
 SPARSE_HASH(struct name_key, __u8, MAX_NAMES) vdso_names SEC(".maps");
 
@@ -37,7 +38,7 @@ int names_exit(void *ctx)
 	    bpf_map_update_elem(&vdso_names, &key, &sent, BPF_NOEXIST))
 		return 0;
 	/* A name that goes unseen makes its rule unknown, so it needs no loss record. */
-	stamp_header(&sighting.header, (char[8]){ "vdso" }, 0);
+	stamp_header(&sighting.header, (char[8]){ "vdso" }, VDSO_NAME_SIGHTED);
 	if (bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) >
 		    bpf_ringbuf_query(&events, BPF_RB_RING_SIZE) / 2 ||
 	    bpf_ringbuf_output(&events, &sighting, sizeof(sighting), 0))

@@ -31,6 +31,13 @@ struct {
 	__type(value, __u64);
 } made_up SEC(".maps");
 
+static __always_inline bool has_mark(struct task_struct *task, enum mark mark)
+{
+	__u32 tid = READ(task, pid);
+
+	return marks[tid % MARK_PLACES][0] == tid * MARKS + mark;
+}
+
 /* Returns whether the thread had this very mark already. */
 static __always_inline bool leave_mark(struct task_struct *task, enum mark mark)
 {

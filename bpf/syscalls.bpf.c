@@ -24,6 +24,7 @@ static __always_inline void dispatch(void *ctx, void *handlers, const volatile _
 	volatile __u32 kept_number;
 	__u32 base;
 
+	number &= ~X32_SYSCALL_BIT;
 	if (number >= COMPAT_BASE || !handled[number])
 		return;
 	kept_ctx = ctx;

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The hooks on clock calls that enter the kernel. */
+#include "seccomp.bpf.h"
 #include "spares.bpf.h"
 #include "timens.bpf.h"
 #include "vdso_count.bpf.h"
 
+#define EFAULT 14
+#define ERESTARTSYS 512
 #define SIGSYS 31
 #define SYS_SECCOMP 1
 #define SECCOMP_MODE_DEAD 3
@@ -133,20 +136,6 @@ int BPF_PROG(vdso_enter, struct pt_regs *regs)
 	return by_tracepoint(task, regs);
 }
 
-TRACEPOINT("sys_exit")
-int BPF_PROG(spare_exit, struct pt_regs *regs, long result)
-{
-	struct task_struct *task = current_task();
-
-	if (!leave_mark(task, MARK_SYS_EXIT))
-		return 0;
-	/* A call that seccomp or a tracer answers has no sys_enter. A trap returns its number. */
-	if (result < 0 || result == (long)READ(regs, orig_ax) || READ(task, ptrace))
-		return 0;
-	make_up_for(TALLY_SYS_ENTER);
-	return by_tracepoint(task, regs);
-}
-
 /* Other ways in */
 
 /* A call to the legacy vsyscall page arrives as a page fault, not as a system call. */
@@ -163,6 +152,8 @@ int BPF_PROG(vdso_vsyscall, int number)
 		count_key(&key, current_regs(), shared.epoch);
 	return 0;
 }
+
+/* seccomp */
 
 /* seccomp runs before sys_enter, so no other hook sees a call that it stops. */
 static __always_inline int count_blocked(enum vdso_fate fate)
@@ -218,4 +209,61 @@ int BPF_PROG(vdso_exit, struct task_struct *task)
 		return 0;
 	alone = READ(task, pid) == READ(task, tgid) && !BPF_CORE_READ(task, signal, live.counter);
 	return count_blocked(alone ? VDSO_KILLED_PROCESS : VDSO_KILLED_THREAD);
+}
+
+/*
+ * A call that a filter or its supervisor answered. With a success, it has cost at least as much as
+ * one that ran. A trap or a kill leaves the call's number as the result, and is counted above.
+ */
+static __noinline int count_answered(void)
+{
+	struct call call = current_call();
+	long result = READ(call.regs, ax);
+
+	if (result == (long)READ(call.regs, orig_ax) || result == -ERESTARTSYS)
+		return 0;
+	if (result >= 0 && IN_VSYSCALL_PAGE(READ(call.regs, ip)))
+		return 0;
+	return count_blocked(result < 0 ? VDSO_REFUSED : VDSO_RAN);
+}
+
+SEC("fexit/__secure_computing")
+int vdso_answered(void *ctx)
+{
+	__u64 result = 0;
+
+	bpf_get_func_ret(ctx, &result);
+	return (int)result ? count_answered() : 0;
+}
+
+/* The same function from Linux 7.3. */
+SEC("fexit/__seccomp_permit_syscall")
+int BPF_PROG(vdso_forbidden, bool permitted)
+{
+	return permitted ? 0 : count_answered();
+}
+
+/* On stock tracepoints, a call that leaves the kernel unseen was skipped, or was answered. */
+TRACEPOINT("sys_exit")
+int BPF_PROG(spare_exit, struct pt_regs *regs, long result)
+{
+	struct task_struct *task = current_task();
+	bool entered = has_mark(task, MARK_SYS_ENTER), repeated = leave_mark(task, MARK_SYS_EXIT);
+
+	if (entered)
+		return 0;
+	if (config.duties & REFUSALS_BY_TRACEPOINT &&
+	    !always_allows(BPF_CORE_READ(task, seccomp.filter), call_from(regs).number)) {
+		/* The call may have run, and another thread have erased its mark. */
+		if ((result < 0 && result != -EFAULT) ||
+		    (repeated && config.duties & CALLS_BY_TRACEPOINT))
+			count_answered();
+		return 0;
+	}
+	/* A call that a tracer answers has no sys_enter either. A trap returns its number. */
+	if (!repeated || result < 0 || result == (long)READ(regs, orig_ax) || READ(task, ptrace) ||
+	    !(config.duties & (CALLS_BY_TRACEPOINT | SHIFTED_READS_BY_TRACEPOINT)))
+		return 0;
+	make_up_for(TALLY_SYS_ENTER);
+	return by_tracepoint(task, regs);
 }

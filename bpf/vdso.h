@@ -31,7 +31,13 @@ enum vdso_fate {
 	VDSO_KILLED_PROCESS,
 	VDSO_KILLED_THREAD,
 	VDSO_TRAPPED,
+	VDSO_REFUSED, /* answered with an error number */
 	VDSO_FATES
+};
+
+enum vdso_event_kind {
+	VDSO_NAME_SIGHTED,
+	VDSO_FILTER_SUSPECTED,
 };
 
 struct vdso_key {
@@ -41,7 +47,8 @@ struct vdso_key {
 	__u8 cause;
 	__u8 compat;
 	__u8 fate;
-	__u8 unused[3];
+	__u8 unused;
+	__u16 identity; /* a hash of the process's name and cgroup */
 };
 
 /* All that a call's key follows from, in the form that is quickest to get. */

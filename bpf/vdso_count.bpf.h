@@ -17,6 +17,8 @@ struct vdso_slots vdso_slots SEC(".bss.vdso");
 
 COUNT_TABLE(struct vdso_key) vdso_counts SEC(".maps");
 
+extern int open_cpu_span(const struct count_key *counted);
+
 static __always_inline enum vdso_cause cause_of(const struct call *call, struct mm_struct *mm,
 						enum vdso_call which, enum clock_kind clock)
 {
@@ -54,12 +56,32 @@ static __always_inline struct vdso_key key_of(const struct call *call, struct mm
 	};
 }
 
+/* A process that is renamed or moved is described again, and tried against the filters again. */
+static __always_inline __u16 current_identity(void)
+{
+	struct task_struct *task = current_task(), *leader = READ(task, group_leader);
+	__u64 hash = bpf_get_current_cgroup_id(), comm[2] = {};
+
+	bpf_core_read(comm, sizeof(comm), &leader->comm);
+	for (int i = 0; i < 2; i++)
+		hash = (hash * GOLDEN_RATIO_64 ^ comm[i]) * GOLDEN_RATIO_64;
+	return hash >> 48;
+}
+
 static __always_inline struct count_value *count_key(struct vdso_key *key, struct pt_regs *regs,
 						     __u32 epoch)
 {
-	struct count_value *value = count_event(&vdso_data, &vdso_counts, key, epoch);
+	struct count_value *value;
 
-	if (config.stacks && value && sample_is_due(value->count) && value->actor.pid)
+	key->identity = current_identity();
+	value = count_event(&vdso_data, &vdso_counts, key, epoch);
+	if (!value || !value->actor.pid)
+		return value;
+	if (!value->timed) {
+		value->timed = true;
+		open_cpu_span(&key->process);
+	}
+	if (config.stacks && sample_is_due(value->count))
 		sample_stack(address_of(regs), key, value->count);
 	return value;
 }

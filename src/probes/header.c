@@ -48,7 +48,7 @@ static enum mechanism weakest_mechanism(const struct probe_run *run)
 
 		first = first ? first : mechanism;
 		if (sources[0].mechanism <= BY_FENTRY && sources[1].mechanism &&
-		    mechanism > weakest)
+		    !run->probe->signals[i].minor && mechanism > weakest)
 			weakest = mechanism;
 	}
 	return weakest ? weakest : first;

@@ -73,7 +73,7 @@ int map_clear(const struct attachment *bpf, const char *name)
 	return map_for_each(bpf, name, delete_entry, NULL);
 }
 
-static const struct attached_program *program_named(const struct attachment *bpf, const char *name)
+struct attached_program *program_named(const struct attachment *bpf, const char *name)
 {
 	for (size_t i = 0; i < bpf->program_count; i++)
 		if (!strcmp(bpf_program__name(bpf->programs[i].program), name))

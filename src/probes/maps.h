@@ -24,4 +24,7 @@ int run_program(const struct attachment *bpf, const char *name);
 int run_iterator(const struct attachment *bpf, const char *name, size_t item_size,
 		 void (*visit)(void *context, const void *item), void *context);
 
+/* NULL if it was not loaded. */
+struct attached_program *program_named(const struct attachment *bpf, const char *name);
+
 #endif

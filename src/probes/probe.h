@@ -54,6 +54,7 @@ struct signal {
 	 * not. */
 	const char *needs;
 	const char *absent;
+	bool minor; /* its source says nothing about how the probe attached */
 	struct source sources[MAX_SOURCES];
 };
 
@@ -67,6 +68,7 @@ struct probe {
 	const struct signal *signals;
 	size_t signal_count;
 	size_t state_size;
+	void (*calibrate)(struct probe_run *run); /* before any program is attached */
 	/* After attaching, before the header: may refuse to run, and emits nothing. */
 	int (*prepare)(struct probe_run *run);
 	void (*start)(struct probe_run *run); /* emit the state found */

@@ -136,6 +136,9 @@ static int open_session(struct session *session)
 
 	if (!error)
 		error = require_tracing_privileges();
+	for (size_t i = 0; !error && i < session->run_count; i++)
+		if (session->runs[i].probe->calibrate)
+			session->runs[i].probe->calibrate(&session->runs[i]);
 	if (!error)
 		error = attach(&request, &session->bpf);
 	if (!error)

@@ -99,7 +99,10 @@ def test_legacy_vsyscalls_are_counted_once(guest):
 
 
 @pytest.mark.kernels("6.18")
-def test_legacy_vsyscalls_are_counted_once_in_both_modes(guest):
-    with machines.start(guest.name, append=["vsyscall=xonly"]) as machine:
+def test_legacy_vsyscalls_and_x32_calls_are_counted_once_in_both_modes(guest):
+    with machines.start(guest.name, append=["vsyscall=xonly", "syscall.x32=y"]) as machine:
         for attach in ("auto", "tracepoint"):
             check_vsyscalls(machine, attach)
+            script = "clockreads syscall x32_clock_gettime 1 50"
+            run = live.check(machine, script, f"--attach {attach} --probe vdso")
+            assert run.counts("vdso.syscalls", "call") == {("clock_gettime",): 50}

@@ -107,3 +107,23 @@ def test_a_pid_covers_its_descendants_even_once_they_are_orphans(guest):
     run = Recording(done)
     assert callers(run) == {"old", "new", "old-orphan", "new-orphan"}
     assert run.of("vdso.syscalls", comm="new")[0]["parent_pid"] == int(done.stderr)
+
+
+@pytest.mark.kernels("6.1")
+def test_a_process_is_counted_from_when_it_takes_the_name_and_joins_the_cgroup(guest):
+    remove_afterwards(guest, "joined")
+    guest.run(f"mkdir {CGROUPS}/joined")
+    (guest.share / "join.py").write_text(f"""
+import time
+def write(path, text):
+    with open(path, "w") as file:
+        file.write(text)
+for name, cgroup, calls in ("early", "joined", 1), ("late", "", 2), ("late", "joined", 100):
+    write("/proc/self/comm", name)
+    write(f"{CGROUPS}/{{cgroup}}/cgroup.procs", "0")
+    for _ in range(calls):
+        time.thread_time()
+""")
+    options = "--probe vdso --interval 1h --comm late --cgroup /joined"
+    run = live.check(guest, f"python3 -IS {guest.share}/join.py", options)
+    assert run.counts("vdso.syscalls", "comm", "cgroup") == {("late", "/joined"): 100}

@@ -39,6 +39,8 @@ static void directly(const char *call, clockid_t clock)
 		syscall(SYS_gettimeofday, result, NULL);
 	else if (is(call, "time"))
 		syscall(SYS_time, NULL);
+	else if (is(call, "x32_clock_gettime"))
+		MUST(syscall(__X32_SYSCALL_BIT | SYS_clock_gettime, clock, result));
 #ifdef SYS_clock_gettime64
 	else if (is(call, "clock_gettime64"))
 		syscall(SYS_clock_gettime64, clock, result);

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * sandboxed kill|kill-thread|trap|handle|strict libc|syscall|cpu|getppid
+ * sandboxed kill|kill-thread|trap|handle|strict|errno|trace|deny|emulate libc|syscall|cpu|getppid
  * Forbids clock_gettime and getppid, says "ready", and makes one call for each byte of its input.
+ * trace has no tracer. With deny and emulate, a supervisor answers with an error or a success.
  */
+#include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stddef.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -21,7 +24,8 @@ static void ignore(int signal)
 {
 }
 
-static void forbid(unsigned int action)
+/* Returns the descriptor for a supervisor, if the action needs one. */
+static int forbid(unsigned int action)
 {
 	struct sock_filter rules[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
@@ -33,7 +37,24 @@ static void forbid(unsigned int action)
 	struct sock_fprog program = { sizeof(rules) / sizeof(rules[0]), rules };
 
 	MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-	MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+	if (action == SECCOMP_RET_USER_NOTIF)
+		return (int)MUST(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+					 SECCOMP_FILTER_FLAG_NEW_LISTENER, &program));
+	return (int)MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+}
+
+static void supervise(int listener, int error)
+{
+	if (MUST(fork()))
+		return;
+	MUST(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	for (;;) {
+		struct seccomp_notif call = { 0 };
+
+		MUST(ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call));
+		MUST(ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
+			   &(struct seccomp_notif_resp){ .id = call.id, .error = -error }));
+	}
 }
 
 static __attribute__((noinline)) void *serve(void *how)
@@ -75,6 +96,12 @@ int main(int argc, char **argv)
 		MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT));
 	else if (is(argv[1], "kill"))
 		forbid(SECCOMP_RET_KILL_PROCESS);
+	else if (is(argv[1], "errno"))
+		forbid(SECCOMP_RET_ERRNO | EPERM);
+	else if (is(argv[1], "trace"))
+		forbid(SECCOMP_RET_TRACE);
+	else if (is(argv[1], "deny") || is(argv[1], "emulate"))
+		supervise(forbid(SECCOMP_RET_USER_NOTIF), is(argv[1], "deny") ? EACCES : 0);
 	else
 		forbid(is(argv[1], "kill-thread") ? SECCOMP_RET_KILL_THREAD : SECCOMP_RET_TRAP);
 	if (!is(argv[1], "kill-thread"))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probes/vdso/costs.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,17 +11,6 @@
 
 #define BATCHES 4
 #define CALLS_PER_BATCH 8
-
-enum kind {
-	FINE,
-	COARSE, /* and whatever else reads no counter */
-	CPU_TIME,
-	KINDS
-};
-
-struct costs {
-	int64_t call_ns[KINDS];
-};
 
 /* The fastest batch, which nothing interrupted, less the cost of timing it. */
 static int64_t time_calls(clockid_t clock)
@@ -41,42 +31,70 @@ static int64_t time_calls(clockid_t clock)
 	return (batch_ns - timing_ns) / CALLS_PER_BATCH;
 }
 
-void measure_costs(struct table *costs, const char *clocksource)
+void measure_bare_costs(struct costs *costs)
 {
-	struct costs measured;
+	char *clocksource = current_clocksource();
 
-	if (table_find(costs, clocksource, strlen(clocksource)) ||
-	    !clocksource_is_current(clocksource))
-		return;
-	measured.call_ns[FINE] = time_calls(CLOCK_MONOTONIC);
-	measured.call_ns[COARSE] = time_calls(CLOCK_MONOTONIC_COARSE);
-	measured.call_ns[CPU_TIME] = time_calls(CLOCK_THREAD_CPUTIME_ID);
-	if (clocksource_is_current(clocksource))
-		*(struct costs *)table_get(costs, clocksource, strlen(clocksource),
-					   sizeof(measured), NULL) = measured;
+	costs->bare_ns = time_calls(CLOCK_MONOTONIC_COARSE);
+	costs->cpu_clock_ns = time_calls(CLOCK_THREAD_CPUTIME_ID);
+	if (clocksource)
+		measure_costs(costs, clocksource);
+	free(clocksource);
 }
 
-static enum kind kind_of(const struct vdso_key *key)
+/* The programs add the same to both calls, so the difference is what the counter's read costs. */
+void measure_costs(struct costs *costs, const char *clocksource)
+{
+	int64_t read_ns;
+
+	if (costs->bare_ns <= 0 || table_find(&costs->fine_ns, clocksource, strlen(clocksource)) ||
+	    !clocksource_is_current(clocksource))
+		return;
+	read_ns = time_calls(CLOCK_MONOTONIC) - time_calls(CLOCK_MONOTONIC_COARSE);
+	if (clocksource_is_current(clocksource))
+		*(int64_t *)table_get(&costs->fine_ns, clocksource, strlen(clocksource),
+				      sizeof(int64_t), NULL) =
+			costs->bare_ns + (read_ns > 0 ? read_ns : 0);
+}
+
+static int64_t fine_cost_ns(struct costs *costs, const char *clocksource)
+{
+	const int64_t *ns;
+
+	if (!clocksource)
+		return 0;
+	measure_costs(costs, clocksource);
+	ns = table_find(&costs->fine_ns, clocksource, strlen(clocksource));
+	return ns ? *ns : 0;
+}
+
+static int64_t cost_ns(struct costs *costs, const char *clocksource, const struct vdso_key *key)
 {
 	/* That is a page fault, and trying one is fatal where the page is turned off. */
 	if (key->cause == VDSO_VSYSCALL)
-		return KINDS;
-	if (key->call == VDSO_TIME || key->call == VDSO_CLOCK_GETRES || clock_is_coarse(key->clock))
-		return COARSE;
-	if (key->clock == CLOCK_KIND_THREAD_CPUTIME || key->clock == CLOCK_KIND_OTHER_THREAD ||
-	    key->clock == CLOCK_KIND_PROCESS_CPUTIME || key->clock == CLOCK_KIND_OTHER_PROCESS)
-		return CPU_TIME;
-	return clock_is_fine(key->clock) ? FINE : KINDS;
+		return 0;
+	if (key->call == VDSO_TIME || key->call == VDSO_CLOCK_GETRES)
+		return costs->bare_ns;
+	switch (key->clock) {
+	case CLOCK_KIND_REALTIME_COARSE:
+	case CLOCK_KIND_MONOTONIC_COARSE:
+	case CLOCK_KIND_INVALID:
+		return costs->bare_ns;
+	case CLOCK_KIND_THREAD_CPUTIME:
+	case CLOCK_KIND_OTHER_THREAD:
+	case CLOCK_KIND_PROCESS_CPUTIME:
+	case CLOCK_KIND_OTHER_PROCESS:
+		return costs->cpu_clock_ns;
+	case CLOCK_KIND_DEVICE:
+		return 0;
+	default:
+		return fine_cost_ns(costs, clocksource);
+	}
 }
 
-struct num call_cost_ns(struct table *costs, const char *clocksource, const struct vdso_key *key)
+struct num call_cost_ns(struct costs *costs, const char *clocksource, const struct vdso_key *key)
 {
-	enum kind kind = kind_of(key);
-	const struct costs *measured;
+	int64_t ns = cost_ns(costs, clocksource, key);
 
-	if (kind == KINDS || !clocksource)
-		return (struct num){ 0 };
-	measure_costs(costs, clocksource);
-	measured = table_find(costs, clocksource, strlen(clocksource));
-	return NUM_IF(measured && measured->call_ns[kind] > 0, measured->call_ns[kind]);
+	return NUM_IF(ns > 0, ns);
 }

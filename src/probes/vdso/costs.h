@@ -7,10 +7,20 @@
 #include "record/record.h"
 #include "util/table.h"
 
-/* Does nothing if that was done before, or the clocksource is no longer current. */
-void measure_costs(struct table *costs, const char *clocksource);
+/* Of one call, without slowpath's programs. Starts zeroed; a cost of 0 is not known. */
+struct costs {
+	int64_t bare_ns; /* a call that reads no counter */
+	int64_t cpu_clock_ns;
+	struct table fine_ns; /* by clocksource */
+};
 
-/* Of one such call. Absent if slowpath cannot make a like one, or missed its chance. */
-struct num call_cost_ns(struct table *costs, const char *clocksource, const struct vdso_key *key);
+/* Before the programs are attached. */
+void measure_bare_costs(struct costs *costs);
+
+/* Does nothing if that was done before, or the clocksource is no longer current. */
+void measure_costs(struct costs *costs, const char *clocksource);
+
+/* Absent if slowpath cannot make a like call, or missed its chance. clocksource may be NULL. */
+struct num call_cost_ns(struct costs *costs, const char *clocksource, const struct vdso_key *key);
 
 #endif

@@ -22,6 +22,4 @@
 
 /* clang-format on */
 
-#define GETTIME_CALLS SYS64_clock_gettime, SYS32_clock_gettime, SYS32_clock_gettime64
-
 #endif

@@ -13,8 +13,10 @@
 #include "probes/probe.h"
 #include "probes/session.h"
 #include "probes/vdso/costs.h"
-#include "probes/vdso/names.h"
+#include "probes/vdso/cpu_time.h"
 #include "probes/vdso/hooks.h"
+#include "probes/vdso/names.h"
+#include "probes/vdso/refusals.h"
 #include "probes/vdso/sampler.h"
 #include "probes/vdso/slots.h"
 
@@ -32,11 +34,27 @@ static const struct hook calls_by_fentry[] = {
 };
 
 static const struct hook calls_by_tracepoint[] = {
-	CLOCK_CALLS_BY_TRACEPOINT(GETTIME_CALLS, SYS64_gettimeofday, SYS64_time, SYS64_clock_getres,
-				  SYS32_gettimeofday, SYS32_time, SYS32_clock_getres,
-				  SYS32_clock_getres_time64),
+	CLOCK_CALLS_BY_TRACEPOINT(CLOCK_CALLS),
 	{ 0 },
 };
+
+/* clang-format off */
+
+/* The hook that sees refusals comes first. refusals.c reports the runs that it skips. */
+#define SECCOMP_HOOKS(...) HOOKS(__VA_ARGS__, HOOK("vdso_sigsys"), HOOK("vdso_exit"))
+#define REFUSALS_BY(program) { program, .spare = true }, HOOK("filters_added"), HOOK("filters_census")
+#define REFUSALS_ON_EXIT \
+	{ "spare_exit", SYSCALLS(CLOCK_CALLS), .spare = true }, \
+	{ "filters_exit", SYSCALLS(SYS64_seccomp, SYS64_prctl, SYS32_seccomp, SYS32_prctl), \
+	  .spare = true }
+
+/* clang-format on */
+
+enum {
+	SIGNAL_SECCOMP = 2
+};
+
+static const char taxes_every_call[] = "every system call on the host pays a little";
 
 static const struct signal signals[] = {
 	{
@@ -45,8 +63,8 @@ static const struct signal signals[] = {
 		.sources = {
 			{ BY_SERIES, HOOKS(HOOK("vdso_series")) },
 			{ BY_FENTRY, calls_by_fentry, .duty = CALLS_BY_FENTRY },
-			{ BY_TRACEPOINT, calls_by_tracepoint,
-			  "every system call on the host pays a little", .duty = CALLS_BY_TRACEPOINT },
+			{ BY_TRACEPOINT, calls_by_tracepoint, taxes_every_call,
+			  .duty = CALLS_BY_TRACEPOINT },
 		},
 	},
 	{
@@ -55,10 +73,19 @@ static const struct signal signals[] = {
 		.needs = "__bpf_trace_emulate_vsyscall",
 		.sources = { { BY_TRACEPOINT, HOOKS(HOOK("vdso_vsyscall")) } },
 	},
-	{
+	[SIGNAL_SECCOMP] = {
 		.name = "seccomp",
-		.without = "processes that seccomp kills on a clock call are not seen",
-		.sources = { { BY_TRACEPOINT, HOOKS(HOOK("vdso_sigsys"), HOOK("vdso_exit")) } },
+		.without = "clock calls that seccomp stops are not seen",
+		.needs = "seccomp.mode",
+		.minor = true,
+		.sources = {
+			{ BY_FENTRY, SECCOMP_HOOKS(REFUSALS_BY("vdso_answered")) },
+			{ BY_FENTRY, SECCOMP_HOOKS(REFUSALS_BY("vdso_forbidden")) },
+			{ BY_TRACEPOINT, SECCOMP_HOOKS(REFUSALS_ON_EXIT, HOOK("filters_census")),
+			  taxes_every_call, .duty = REFUSALS_BY_TRACEPOINT },
+			{ BY_TRACEPOINT, SECCOMP_HOOKS(REFUSALS_ON_EXIT), taxes_every_call,
+			  .duty = REFUSALS_BY_TRACEPOINT },
+		},
 	},
 	{
 		.name = "clocksource",
@@ -69,6 +96,12 @@ static const struct signal signals[] = {
 		},
 	},
 	NAMES_SIGNAL,
+	{
+		.name = "cpu_time",
+		.without = "the cost of calls is not checked against the CPU time used",
+		.sources = { { BY_SCAN, HOOKS({ "cpu_time_free", .spare = true },
+					      { "cpu_time_close", .spare = true }) } },
+	},
 };
 
 /* Why the vDSO might give up on a clocksource, least likely first. */
@@ -83,7 +116,9 @@ struct state {
 	enum excuse current, this_interval, last_interval;
 	char *clocksource, *slow_clocksource; /* the latest of each */
 	bool switched;			      /* in this interval */
-	struct table costs;
+	struct costs costs;
+	struct table cpu_budgets;
+	struct refusals refusals;
 	struct slots slots;
 	struct sampler *sampler;
 	struct names names;
@@ -139,11 +174,19 @@ static void allow_samples(struct probe_run *run)
 	probe_after(run, SAMPLER_REFILL_NS, allow_samples);
 }
 
+static void calibrate(struct probe_run *run)
+{
+	measure_bare_costs(&((struct state *)run->state)->costs);
+}
+
 static int prepare(struct probe_run *run)
 {
 	struct state *state = run->state;
 	int error = slots_open(run->bpf, &state->slots);
 
+	/* Every kernel lacks one of the two names of the function, which is not worth a remark. */
+	if (probe_mechanism(run, SIGNAL_SECCOMP) == BY_FENTRY)
+		replace_text(&run->signals[SIGNAL_SECCOMP].refused, NULL);
 	state->log = clocksource_log_open();
 	log_grew(run);
 	return !error && run->options->stacks ? sampler_open(run, &state->sampler) : error;
@@ -159,12 +202,18 @@ static void start(struct probe_run *run)
 		probe_when_readable(run, sampler_fd(state->sampler), samples_came);
 		allow_samples(run);
 	}
+	refusals_start(run, &state->refusals, run->signals[SIGNAL_SECCOMP].source);
 	names_take_census(run, &state->names);
 }
 
 static void event(struct probe_run *run, const struct event_header *header)
 {
-	names_event(run, &((struct state *)run->state)->names, header);
+	struct state *state = run->state;
+
+	if (header->kind == VDSO_FILTER_SUSPECTED)
+		refusals_update(run, &state->refusals);
+	else
+		names_event(run, &state->names, header);
 }
 
 static const char *reason_for(const struct state *state, enum vdso_cause cause)
@@ -190,7 +239,7 @@ static struct num cost_of(struct state *state, const struct vdso_key *key, int64
 
 	if (key->cause == VDSO_FELL_BACK)
 		clocksource = state->slow_clocksource;
-	else if (state->switched && clock_is_fine(key->clock))
+	else if (state->switched)
 		clocksource = NULL; /* nothing says which one these calls read */
 	each = call_cost_ns(&state->costs, clocksource, key);
 	return NUM_IF(each.known, each.value * count);
@@ -200,7 +249,7 @@ static void emit_blocked(struct probe_run *run, const struct vdso_key *key,
 			 const struct vdso_syscalls *calls)
 {
 	static const char *const outcomes[VDSO_FATES] = { NULL, "process_killed", "thread_killed",
-							  "trapped" };
+							  "trapped", "refused" };
 	struct vdso_blocked record = { CALL_OF(calls), .outcome = NAME_FROM(outcomes, key->fate),
 				       .count = calls->count };
 
@@ -223,11 +272,13 @@ static void emit_count(struct probe_run *run, const void *counted, const struct 
 		.count = NUM(value->count),
 	};
 
+	if (key->fate == VDSO_RAN)
+		record.cost_ns = cost_of(state, key, record.count.value);
+	record.cost_ns = charge_cpu_time(run, &state->cpu_budgets, key->process, record.cost_ns);
 	if (key->fate != VDSO_RAN) {
 		emit_blocked(run, key, &record);
 		return;
 	}
-	record.cost_ns = cost_of(state, key, record.count.value);
 	probe_emit(run, &vdso_syscalls_type, &record.record);
 	sampler_report(state->sampler, key, &record);
 }
@@ -240,6 +291,8 @@ static void flush(struct probe_run *run, bool last)
 	sampler_drain(state->sampler);
 	probe_fail(run, slots_settle(run->bpf, &state->slots));
 	probe_take_counts(run, "vdso_counts", emit_count);
+	table_clear(&state->cpu_budgets, NULL);
+	refusals_update(run, &state->refusals);
 	sampler_end_interval(state->sampler);
 	names_end_interval(run, &state->names, last);
 	state->switched = false;
@@ -256,7 +309,8 @@ static void release(struct probe_run *run)
 	slots_close(run->bpf, &state->slots);
 	sampler_close(state->sampler);
 	names_release(&state->names);
-	table_clear(&state->costs, NULL);
+	refusals_release(run, &state->refusals);
+	table_clear(&state->costs.fine_ns, NULL);
 	free(state->clocksource);
 	free(state->slow_clocksource);
 }
@@ -268,6 +322,7 @@ const struct probe vdso_probe = {
 	.signals = signals,
 	.signal_count = ARRAY_SIZE(signals),
 	.state_size = sizeof(struct state),
+	.calibrate = calibrate,
 	.prepare = prepare,
 	.start = start,
 	.event = event,

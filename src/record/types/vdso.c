@@ -39,7 +39,7 @@ static const struct field fields[] = {
 	COUNTER(struct vdso_syscalls, count, REQUIRED, "slowpath_clock_syscalls_total",
 		"calls that entered the kernel"),
 	COUNTER(struct vdso_syscalls, cost_ns, 0, "slowpath_clock_syscall_cpu_seconds_total",
-		"their estimated CPU time: the count times the measured cost of a like call"),
+		"their estimated CPU time: the count times the measured cost of a like call, and at most what the process used"),
 };
 
 static const struct field caller_fields[] = {
@@ -59,7 +59,7 @@ static const struct field stack_fields[] = {
 static const struct field blocked_fields[] = {
 	CALL_FIELDS(struct vdso_blocked),
 	FIELD(struct vdso_blocked, outcome, REQUIRED | KEY,
-	      "`process_killed`, `thread_killed`, or `trapped` if a SIGSYS handler ran"),
+	      "`process_killed`, `thread_killed`, `trapped` if a SIGSYS handler ran, or `refused` if the call returned an error"),
 	CALLER_FIELDS(struct vdso_blocked),
 	COUNTER(struct vdso_blocked, count, REQUIRED, "slowpath_clock_syscalls_blocked_total",
 		"calls that were stopped"),
@@ -137,7 +137,7 @@ static void describe_blocked(const struct record *record, FILE *out)
 	else if (!strcmp(blocked->outcome, "thread_killed"))
 		fprintf(out, "killed %s on", show_counted(blocked->count.value, "thread").text);
 	else
-		fprintf(out, "trapped %s x", show_count(blocked->count.value).text);
+		fprintf(out, "%s %s x", blocked->outcome, show_count(blocked->count.value).text);
 	fprintf(out, " %s, reason %s%s", CALL_NAME(blocked).text, blocked->reason,
 		blocked->caller.library ? "," : "");
 	describe_caller(&blocked->caller, out);
@@ -187,7 +187,7 @@ const struct record_type vdso_stacks_type = {
 
 const struct record_type vdso_blocked_type = {
 	.name = "vdso.blocked",
-	.help = "Clock system calls that seccomp answered with a kill or a trap in an interval.",
+	.help = "Clock system calls that seccomp answered with a kill, a trap or an error in an interval.",
 	.probe = "vdso",
 	.signal = "vdso.seccomp",
 	RECORD_LAYOUT(struct vdso_blocked, blocked_fields),

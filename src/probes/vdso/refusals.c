@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probes/vdso/refusals.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "bpf/timens.h"
+#include "host/clock.h"
+#include "probes/image.h"
+#include "probes/losses.h"
+#include "probes/maps.h"
+#include "probes/session.h"
+
+/* The census writes nothing; it only raises the suspicion. */
+static void ignore(void *context, const void *item)
+{
+}
+
+/* An iterator visits only its reader's pid namespace. */
+static bool sees_every_task(void)
+{
+	struct stat pid_ns;
+
+	return !stat("/proc/self/ns/pid", &pid_ns) && pid_ns.st_ino == INITIAL_PID_NS;
+}
+
+void refusals_start(struct probe_run *run, struct refusals *refusals, const struct source *source)
+{
+	if (!source)
+		return;
+	refusals->filters = map_section(run->bpf, ".data.filters");
+	if (!refusals->filters) {
+		probe_fail(run, fail(ENOMEM, "cannot map the state of seccomp filters: %s",
+				     strerror(errno)));
+		return;
+	}
+	refusals->hook = program_named(
+		run->bpf, bpf_program__name(carrier_of(run->bpf->object, source->hooks)));
+	refusals->skipped = skipped_runs(refusals->hook->program);
+	if (program_named(run->bpf, "filters_census"))
+		probe_fail(run, run_iterator(run->bpf, "filters_census", 1, ignore, NULL));
+	/* A command is judged from its first call, which could not wait for the hook. */
+	if (source->mechanism != BY_FENTRY || refusals->filters->suspected_ns ||
+	    run->options->command || !sees_every_task())
+		return;
+	bpf_link__destroy(refusals->hook->link);
+	refusals->hook->link = NULL;
+}
+
+void refusals_update(struct probe_run *run, struct refusals *refusals)
+{
+	struct attached_program *hook = refusals->hook;
+	int64_t suspected_ns, skipped;
+
+	if (!hook)
+		return;
+	skipped = (int64_t)(skipped_runs(hook->program) - refusals->skipped);
+	refusals->skipped += skipped;
+	suspected_ns = (int64_t)refusals->filters->suspected_ns;
+	if (!suspected_ns)
+		return;
+	if (skipped > 0)
+		probe_lose(run, "vdso.seccomp", "preempted", skipped);
+	if (hook->link)
+		return;
+	hook->link = bpf_program__attach(hook->program);
+	if (!hook->link)
+		probe_fail(run, fail(EIO, "cannot attach %s: %s; run with --attach tracepoint",
+				     bpf_program__section_name(hook->program), strerror(errno)));
+	probe_lose(run, "vdso.seccomp", "unwatched",
+		   most_events_in(host_clock_ns(CLOCK_BOOTTIME) - suspected_ns));
+}
+
+void refusals_release(struct probe_run *run, struct refusals *refusals)
+{
+	unmap_section(run->bpf, ".data.filters", (void *)refusals->filters);
+}

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""cost_ns against the CPU time that the workload itself measures."""
+
+import re
+
+import pytest
+from support import live
+from support.live import both_modes
+from support.records import Recording
+
+pytestmark = [pytest.mark.native, pytest.mark.kernels("6.1")]
+
+
+def used_ns(stderr):
+    return [int(ns) for ns in re.findall(r"usage: (\d+)", stderr)]
+
+
+@both_modes
+def test_a_cost_is_most_of_the_cpu_time_used_and_never_more(guest, attach):
+    jobs = {
+        "direct": "syscall clock_gettime 1 100000",
+        "cpu": "libc clock_gettime 3 100000",
+        "threads": "threads 4 syscall clock_gettime 1 25000",
+    }
+    script = "; ".join(f"usage clockreads name {name} {job}" for name, job in jobs.items())
+    run = live.check(guest, script, f"--attach {attach} --probe vdso --interval 100ms")
+    for name, used in zip(jobs, used_ns(run.stderr), strict=True):
+        assert used / 20 < run.total("vdso.syscalls", "cost_ns", comm=name) <= used
+
+
+def test_an_estimate_that_is_too_high_is_cut_to_the_cpu_time_used(guest):
+    """slowpath's own calls, which it measures, are made many times slower than the workload's."""
+    done = guest.run("""
+        rm -f live
+        burdened slowpath trace --probe vdso --interval 100ms -o live >/dev/null & tracer=$!
+        until [ -s live ]; do sleep 0.1; done
+        usage clockreads name brief syscall clock_gettime 1 2000
+        usage clockreads name long syscall clock_gettime 1 150000 syscall clock_gettime 0 150000
+        usage clockreads name many threads 4 syscall clock_gettime 1 50000
+        kill $tracer; wait $tracer; cat live
+    """)
+    run = Recording(done)
+    least = {"brief": 0.02, "long": 0.8, "many": 0.8}
+    for name, used in zip(least, used_ns(done.stderr), strict=True):
+        assert used * least[name] < run.total("vdso.syscalls", "cost_ns", comm=name) <= used
