@@ -67,9 +67,18 @@ spec:
           volumeMounts:
             - name: state
               mountPath: /var/lib/slowpath
+            - name: names
+              mountPath: /var/log/containers
+              readOnly: true
       volumes:
         # On the node, so that flight recordings outlive the pod.
         - name: state
           hostPath:
             path: /var/lib/slowpath-pod
+            type: DirectoryOrCreate
+        # The kubelet's links, whose names give each container's namespace, pod and name. The logs
+        # that they point to are not mounted.
+        - name: names
+          hostPath:
+            path: /var/log/containers
             type: DirectoryOrCreate

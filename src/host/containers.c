@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "host/tree.h"
+#include "record/types/process.h"
 
 /* Podman lists all of its containers in one file, at about 1 KiB each. */
 #define MAX_FILE_BYTES (4 << 20)
@@ -174,6 +175,9 @@ char *container_name(const char *root, const char *id, const char *cgroup)
 {
 	struct search search = { root, id };
 
+	/* LXC and systemd-nspawn put the name itself in the cgroup's path. */
+	if (strlen(id) != CONTAINER_ID_DIGITS)
+		return NULL;
 	look_in_containerd(&search, "/run/containerd", "k8s.io");
 	look_in_containerd(&search, "/run/k3s/containerd", "k8s.io");
 	look_in_containerd(&search, "/run/containerd", "default");

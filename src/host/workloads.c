@@ -28,7 +28,7 @@ static const char *name_of_container(struct workload_namer *namer, const struct 
 	const char *id = process->container;
 	struct container *container;
 
-	if (!id || strlen(id) != CONTAINER_ID_DIGITS)
+	if (!id)
 		return NULL;
 	if (table_size(&namer->containers) > MAX_CONTAINERS) {
 		container = table_next(&namer->containers, NULL);

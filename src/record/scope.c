@@ -20,9 +20,14 @@ bool cgroup_within(const char *ancestor, const char *cgroup)
 	       (length == 1 || !cgroup[length] || cgroup[length] == '/');
 }
 
+bool scope_has_place(const struct scope *scope)
+{
+	return scope->cgroup || scope->unit || scope->container;
+}
+
 bool scope_narrows_processes(const struct scope *scope)
 {
-	return scope->pid_count || scope->comm || scope->cgroup || scope->unit || scope->container;
+	return scope->pid_count || scope->comm || scope_has_place(scope);
 }
 
 bool scope_places(const struct scope *scope, const struct process *process)

@@ -22,6 +22,8 @@ struct scope {
 bool comm_matches(const char *wanted, const char *comm);
 bool cgroup_within(const char *ancestor, const char *cgroup);
 
+/* Whether it has an option that only a process's cgroup can meet; and any option for processes. */
+bool scope_has_place(const struct scope *scope);
 bool scope_narrows_processes(const struct scope *scope);
 
 /* Whether a process is where the scope's cgroup, unit and container say. */

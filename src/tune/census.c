@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "host/cgroups.h"
+#include "host/containers.h"
 #include "host/tree.h"
 
 #define YOUTH_ROUNDS 20
@@ -37,6 +39,28 @@ static void release_member(void *value)
 	table_clear(&member->known_fds, NULL);
 }
 
+static bool is_placed(const struct scope *scope, const char *cgroup)
+{
+	char *unit = cgroup_unit(cgroup), *id = cgroup_container(cgroup);
+	char *name = id && scope->container ? container_name("", id, cgroup) : NULL;
+	bool placed = scope_places(scope, &(struct process){ .cgroup = cgroup, .unit = unit, .container = id, .workload = name });
+
+	free(unit);
+	free(id);
+	free(name);
+	return placed;
+}
+
+static void place(const struct census *census, struct member *member)
+{
+	char *cgroup = line_after(tree_open("", "/proc/%d/cgroup", (int)member->identity.pid), "0::");
+
+	if (!same_text(cgroup, member->cgroup))
+		member->placed = cgroup && is_placed(census->scope, cgroup);
+	free(member->cgroup);
+	member->cgroup = cgroup;
+}
+
 static void count(struct census *census, int64_t pid, ino_t inode)
 {
 	struct member *member =
@@ -54,11 +78,8 @@ static void count(struct census *census, int64_t pid, ino_t inode)
 		}
 		member->stat = stat;
 		member->inode = inode;
-		free(member->cgroup);
-		member->cgroup =
-			census->with_cgroups
-				? line_after(tree_open("", "/proc/%d/cgroup", (int)pid), "0::")
-				: NULL;
+		if (census->with_cgroups)
+			place(census, member);
 	}
 	member->last_round = census->round;
 }

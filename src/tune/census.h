@@ -12,6 +12,7 @@ struct member {
 	struct identity identity;
 	struct proc_stat stat;
 	char *cgroup; /* if the census reads them */
+	bool placed;  /* in the scope's cgroup, unit and container */
 	bool in_tree;
 	ino_t inode; /* of its directory in /proc, which a new process with its pid does not share
 		      */

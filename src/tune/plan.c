@@ -22,8 +22,7 @@ bool job_names_processes(const struct tuner *tuner, const struct job *job)
 {
 	const struct scope *scope = &tuner->request->scope;
 
-	return has_own_processes(job) || scope->pid_count || scope->comm || scope->cgroup ||
-	       tuner->request->command;
+	return has_own_processes(job) || scope_narrows_processes(scope) || tuner->request->command;
 }
 
 bool job_covers(const struct tuner *tuner, const struct job *job, const struct member *member)
@@ -33,7 +32,7 @@ bool job_covers(const struct tuner *tuner, const struct job *job, const struct m
 	if (has_own_processes(job))
 		return member_matches(member, job->tuning->comm, job->tuning->cgroup);
 	return job_names_processes(tuner, job) &&
-	       member_matches(member, scope->comm, scope->cgroup) &&
+	       member_matches(member, scope->comm, NULL) && (member->placed || !scope_has_place(scope)) &&
 	       (member->in_tree || !(scope->pid_count || tuner->request->command));
 }
 
@@ -134,13 +133,17 @@ static struct name processes_of(const struct tuner *tuner, const struct job *job
 	const struct scope *scope = &tuner->request->scope;
 	const char *comm = has_own_processes(job) ? job->tuning->comm : scope->comm;
 	const char *cgroup = has_own_processes(job) ? job->tuning->cgroup : scope->cgroup;
-	struct name tree = { "" };
+	struct name tree = { "" }, owner = { "" };
 
 	if (!has_own_processes(job) && scope->pid_count)
 		tree = make_name(" at or below pid %" PRId64 "%s", scope->pids[0],
 				 scope->pid_count > 1 ? " and the others" : "");
-	return make_name("process%s%s%s%s%s", comm ? " named " : "", comm ? comm : "",
-			 cgroup ? " in cgroup " : "", cgroup ? cgroup : "", tree.text);
+	if (!has_own_processes(job) && scope->unit)
+		owner = make_name(" in unit %s", scope->unit);
+	if (!has_own_processes(job) && scope->container)
+		owner = make_name("%s in container %s", owner.text, scope->container);
+	return make_name("process%s%s%s%s%s%s", comm ? " named " : "", comm ? comm : "",
+			 cgroup ? " in cgroup " : "", cgroup ? cgroup : "", owner.text, tree.text);
 }
 
 static int check_processes(const struct tuner *tuner, const struct job *job)

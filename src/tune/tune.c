@@ -152,7 +152,7 @@ int run_tune(const struct tune_request *request)
 {
 	struct tuner tuner = {
 		.request = request,
-		.census = { &request->scope, &tuner.command, request->scope.cgroup },
+		.census = { &request->scope, &tuner.command, scope_has_place(&request->scope) },
 	};
 	int result, output_error;
 

@@ -25,7 +25,11 @@ def zstd(data):
 
 
 def outcomes(records):
-    return [(r["rule"], r["result"]) for r in records if r["type"] == "verdict"]
+    return [(r["rule"], r["subject"], r["result"]) for r in records if r["type"] == "verdict"]
+
+
+def results(records):
+    return {(rule, result) for rule, _, result in outcomes(records)}
 
 
 @pytest.mark.parametrize("part", ["", "-stacks", "-verify", "-bench", "-doctor"])
@@ -41,7 +45,7 @@ def test_the_format_1_samples_open_whole(part):
     ]
     # One trial of this promise no longer earns a pass.
     stricter = {("suspension-resumes", "pass")} if part == "" else set()
-    assert set(outcomes(stored)) - set(outcomes(run.records)) == stricter
+    assert results(stored) - results(run.records) == stricter
     assert (run.status, run.stderr) == ({"": 1, "-stacks": 1, "-bench": 3}.get(part, 0), "")
 
 

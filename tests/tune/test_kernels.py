@@ -63,17 +63,21 @@ def test_a_numbered_queue_is_restored_once_its_link_is_back(guest):
 
 
 @pytest.mark.kernels("patched")
-def test_a_cgroup_chooses_the_processes(guest):
-    guest.afterwards("""
+@pytest.mark.parametrize(
+    ("cgroup", "option"),
+    [("web", "--cgroup web/"), ("web.service", "--unit web"), ("lxc.payload.web", "--container web")],
+)
+def test_a_cgroup_chooses_the_processes(guest, cgroup, option):
+    guest.afterwards(f"""
         slowpath tune --undo
         for name in inside outside; do echo exit >$name.in; cat $name.out; rm $name.*; done
-        until rmdir /sys/fs/cgroup/web/worker; do sleep 0.1; done; rmdir /sys/fs/cgroup/web
+        cd /sys/fs/cgroup; until rmdir {cgroup}/worker; do sleep 0.1; done; rmdir {cgroup}
     """)
-    done = guest.run("""
-        mkdir -p /sys/fs/cgroup/web/worker
-        epolls outside & epolls inside & echo $! > /sys/fs/cgroup/web/worker/cgroup.procs
-        tell() { until [ -p $1.in ]; do :; done; echo $2 >$1.in; cat $1.out; }
-        { tell inside set; tell outside set; slowpath tune --mode suspend --cgroup web/; } >&2
+    done = guest.run(f"""
+        mkdir -p /sys/fs/cgroup/{cgroup}/worker
+        epolls outside & epolls inside & echo $! > /sys/fs/cgroup/{cgroup}/worker/cgroup.procs
+        tell() {{ until [ -p $1.in ]; do :; done; echo $2 >$1.in; cat $1.out; }}
+        {{ tell inside set; tell outside set; slowpath tune --mode suspend {option}; }} >&2
         tell inside; tell outside
     """)
     sets = [json.loads(line)["sets"]["3"] for line in done.stdout.splitlines()]
