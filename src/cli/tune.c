@@ -88,7 +88,8 @@ static const struct option_spec specs[] = {
 	{ "cgroup", 0, "PATH", "those of processes in or below this cgroup (v2)", parse_text,
 	  AT(request.scope.cgroup) },
 	{ "unit", 0, "NAME", "those of this systemd unit", parse_text, AT(request.scope.unit) },
-	{ "container", 0, "NAME", "those of the container with this name or id", parse_text, AT(request.scope.container) },
+	{ "container", 0, "NAME", "those of the container with this name or id", parse_text,
+	  AT(request.scope.container) },
 	{ "mode", 0, "MODE", "a set of values; see below", parse_mode, AT(tuning.mode),
 	  .choices = "base defer napibusy fullbusy suspend" },
 	{ "defer-hard-irqs", 0, "N", "empty polls before a queue's interrupts return",
@@ -158,8 +159,7 @@ static int check_values(const struct tune_options *options)
 {
 	const struct scope *scope = &options->request.scope;
 	const struct tuning *tuning = &options->tuning;
-	bool processes =
-		scope_narrows_processes(scope) || options->request.command;
+	bool processes = scope_narrows_processes(scope) || options->request.command;
 	const char *option;
 
 	if (!tuning->interface && ((option = queue_option(options)) ||

@@ -136,7 +136,7 @@ void tell_top_caller(struct finding *finding, const struct workload *workload)
 
 	if (!top || top->count.value > workload->total.calls || !workload->total.calls)
 		return;
-	append(&finding->reason, " The top caller, with about %s of them, is ",
+	append(&finding->reason, " The top caller, with about %s of its calls, is ",
 	       show_share(top->count.value, workload->total.calls).text);
 	name_caller(finding, &top->caller);
 	append(&finding->reason, ".");

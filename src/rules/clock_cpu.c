@@ -123,6 +123,8 @@ static void pass_unless_in_doubt(const struct clock_calls *all, struct hearing *
 		       name_of_workload(costliest).text,
 		       show_duration(costliest->cost_ns.most).text, peak_period(hearing).text);
 	append(&finding->reason, ".");
+	if (costliest)
+		tell_top_caller(finding, costliest);
 	table_for_each(struct workload, workload, &all->workloads)
 		if (doubt_workload(finding, all, workload, hearing))
 			return;

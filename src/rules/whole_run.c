@@ -163,8 +163,7 @@ static void doubt_if_nothing_judged(struct hearing *hearing)
 	} else {
 		append(&nothing->reason, "No rule had anything to judge.");
 		append(&nothing->remedy,
-		       "%sheck while the host does the work that is to be judged.",
-		       engine->probes ? "Choose other probes with --probe, or c" : "C");
+		       "Check while the host does the work that is to be judged, with the probes that see it.");
 	}
 }
 

@@ -43,7 +43,9 @@ static bool is_placed(const struct scope *scope, const char *cgroup)
 {
 	char *unit = cgroup_unit(cgroup), *id = cgroup_container(cgroup);
 	char *name = id && scope->container ? container_name("", id, cgroup) : NULL;
-	bool placed = scope_places(scope, &(struct process){ .cgroup = cgroup, .unit = unit, .container = id, .workload = name });
+	bool placed = scope_places(
+		scope, &(struct process){
+			       .cgroup = cgroup, .unit = unit, .container = id, .workload = name });
 
 	free(unit);
 	free(id);
@@ -53,7 +55,8 @@ static bool is_placed(const struct scope *scope, const char *cgroup)
 
 static void place(const struct census *census, struct member *member)
 {
-	char *cgroup = line_after(tree_open("", "/proc/%d/cgroup", (int)member->identity.pid), "0::");
+	char *cgroup =
+		line_after(tree_open("", "/proc/%d/cgroup", (int)member->identity.pid), "0::");
 
 	if (!same_text(cgroup, member->cgroup))
 		member->placed = cgroup && is_placed(census->scope, cgroup);

@@ -31,8 +31,8 @@ bool job_covers(const struct tuner *tuner, const struct job *job, const struct m
 
 	if (has_own_processes(job))
 		return member_matches(member, job->tuning->comm, job->tuning->cgroup);
-	return job_names_processes(tuner, job) &&
-	       member_matches(member, scope->comm, NULL) && (member->placed || !scope_has_place(scope)) &&
+	return job_names_processes(tuner, job) && member_matches(member, scope->comm, NULL) &&
+	       (member->placed || !scope_has_place(scope)) &&
 	       (member->in_tree || !(scope->pid_count || tuner->request->command));
 }
 

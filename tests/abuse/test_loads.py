@@ -78,7 +78,9 @@ def test_a_pid_that_is_given_again_is_not_the_one_asked_for(guest):
 def test_more_keys_than_the_table_holds(guest):
     """The one process that would fail comes when the table is full."""
     script = "churn keys 7000; clockreads syscall clock_gettime 1 200000"
-    run = loads.check(guest, script, "--probe vdso --interval 1h")
+    policy = guest.share / "but-churn.yaml"
+    policy.write_text("version: 1\nrules:\n- {rule: vdso-fallbacks, comm: churn, severity: off}\n")
+    run = loads.check(guest, script, f"--probe vdso --interval 1h --policy {policy}")
     counted = run.total("vdso.syscalls", "count")
     assert len(run.of("vdso.syscalls")) > 130_000 and run.of("loss", cause="map_full")
     assert counted <= 7000 * 20 + 200_000 <= counted + run.end["lost"]

@@ -80,7 +80,8 @@ def test_a_full_disk_ends_the_run_and_what_fitted_can_be_read(guest, name):
     assert done.stdout.endswith("exit 2\n") and "Summary" in done.stdout
     assert done.stderr.count("\n") == 1 and "No space left on device" in done.stderr
     run = read_back(guest, name)
-    assert run.end["truncated"] and run.of("vdso.syscalls") and run.status == 3
+    assert run.end["truncated"] and run.of("vdso.syscalls")
+    assert run.of("verdict", result="unknown") and not run.of("verdict", result="pass")
 
 
 @here

@@ -115,8 +115,8 @@ def test_v4_cpu_time_clocks_are_no_failure_but_have_a_caller(guest):
     for clock in ("CLOCK_THREAD_CPUTIME_ID", "thread_cputime"):
         found = callers(run, clock=clock, reason="unsupported_clock")
         assert found == {("stamp_through_libc", "libstamp.so")}
-    verdict = run.verdict("vdso-fallbacks", result="pass")
-    assert re.search("never serves.*stamp_through_libc in libstamp.so", verdict["reason"])
+    assert run.verdict("vdso-fallbacks")["result"] == "pass"
+    assert "stamp_through_libc in libstamp.so" in run.verdict("clock-cpu")["reason"]
 
 
 @pytest.mark.kernels("6.1")

@@ -40,7 +40,8 @@ def test_a_failure_is_shown_recorded_and_then_leaves_the_window(guest):
     replayed = server.replay(names[1])
     verdict = replayed.verdict(RULE)
     assert (replayed.status, verdict["result"]) == (1, "fail")
-    line = f"{RULE} fails for {verdict['subject']}: {verdict['reason']} Fix: {verdict['remedy']}\n"
+    subject = f"{verdict['subject']} [--comm flood]"
+    line = f"{RULE} fails for {subject}: {verdict['reason']} Fix: {verdict['remedy']}\n"
     assert line in server.log()
     assert f"{RULE} passes" in server.log()
     # The clocksource was reported long before this window began.

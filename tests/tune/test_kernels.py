@@ -65,7 +65,11 @@ def test_a_numbered_queue_is_restored_once_its_link_is_back(guest):
 @pytest.mark.kernels("patched")
 @pytest.mark.parametrize(
     ("cgroup", "option"),
-    [("web", "--cgroup web/"), ("web.service", "--unit web"), ("lxc.payload.web", "--container web")],
+    [
+        ("web", "--cgroup web/"),
+        ("web.service", "--unit web"),
+        ("lxc.payload.web", "--container web"),
+    ],
 )
 def test_a_cgroup_chooses_the_processes(guest, cgroup, option):
     guest.afterwards(f"""
