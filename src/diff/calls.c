@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Clock system calls, by process name. */
+/* Clock system calls, by workload. */
 #include <math.h>
 #include <string.h>
 
@@ -7,7 +7,10 @@
 
 #define MIN_INNER_INTERVALS 3
 
-/* Names that each run has alone, and that differ only in their digits. */
+/*
+ * Workloads that each run has alone, and whose busiest processes have one name but for its digits.
+ * A container that is made again has another id, and often another name.
+ */
 struct family {
 	struct counted old, new;
 	bool compared;
@@ -15,7 +18,7 @@ struct family {
 
 struct side {
 	const struct digest *digest;
-	const struct ranking *names;
+	const struct ranking *workloads;
 };
 
 struct matching {
@@ -25,15 +28,16 @@ struct matching {
 	struct table families;
 };
 
-static const struct call_total *total_named(struct side side, const struct call_total *like)
+static const struct call_total *total_like(struct side side, const struct call_total *like)
 {
-	return table_find(&side.names->table, like->name.text, strlen(like->name.text));
+	return table_find(&side.workloads->table, like->workload, strlen(like->workload));
 }
 
 static struct counted counted_in(struct side side, const struct call_total *total)
 {
 	struct counted counted = { (double)total->ranked.weight, digest_seconds(side.digest),
-				   (double)side.digest->lost.calls + (double)side.names->error };
+				   (double)side.digest->lost.calls +
+					   (double)side.workloads->error };
 	double inner = (double)total->intervals - 2;
 
 	if (inner >= MIN_INNER_INTERVALS)
@@ -47,7 +51,7 @@ static struct counted counted_in(struct side side, const struct call_total *tota
 static struct family *family_of(struct matching *matching, const struct call_total *total)
 {
 	return table_get_named(&matching->families, sizeof(struct family), NULL, "%s",
-			       family_name(total->name).text);
+			       family_name(total->comm).text);
 }
 
 static void join_family(struct counted *sum, struct counted one)
@@ -67,8 +71,8 @@ static struct change *add_rates(struct matching *matching, const char *name, str
 }
 
 /* One of old and new may be NULL. */
-static void compare_name(struct matching *matching, const struct call_total *old,
-			 const struct call_total *new)
+static void compare_workload(struct matching *matching, const struct call_total *old,
+			     const struct call_total *new)
 {
 	static const struct call_total no_calls;
 	const struct call_total *either = new ? new : old;
@@ -77,14 +81,14 @@ static void compare_name(struct matching *matching, const struct call_total *old
 
 	if (family && family->old.seconds && family->new.seconds) {
 		if (!family->compared)
-			add_rates(matching, family_name(either->name).text, family->old,
+			add_rates(matching, family_name(either->comm).text, family->old,
 				  family->new);
 		family->compared = true;
 		return;
 	}
 	if (family && matching->comparison->other_processes)
 		return;
-	change = add_rates(matching, either->name.text, counted_in(matching->old, old ?: &no_calls),
+	change = add_rates(matching, either->workload, counted_in(matching->old, old ?: &no_calls),
 			   counted_in(matching->new, new ?: &no_calls));
 	if (change->outcome == OUTCOME_REGRESSION)
 		settle(change, OUTCOME_REGRESSION, "Its busiest call is %s, with the reason %s.",
@@ -97,12 +101,12 @@ static void compare_class(struct comparison *comparison, enum call_class class,
 	const struct digest *old = comparison->old, *new = comparison->new;
 	struct matching matching = { comparison,
 				     measure,
-				     { old, &old->calls.of[class].names },
-				     { new, &new->calls.of[class].names } };
+				     { old, &old->calls.of[class].workloads },
+				     { new, &new->calls.of[class].workloads } };
 	struct counted old_all = counted_in(matching.old, &old->calls.of[class].all);
 	struct counted new_all = counted_in(matching.new, &new->calls.of[class].all);
 
-	/* The total also holds the names that were set aside. */
+	/* The total also holds the workloads that were set aside. */
 	old_all.unseen = (double)old->lost.calls;
 	new_all.unseen = (double)new->lost.calls;
 	if (!comparison->other_processes &&
@@ -112,19 +116,19 @@ static void compare_class(struct comparison *comparison, enum call_class class,
 		all->overall = true;
 		all->slight = false;
 	}
-	table_for_each(struct call_total, total, &matching.old.names->table)
-		if (!total_named(matching.new, total))
+	table_for_each(struct call_total, total, &matching.old.workloads->table)
+		if (!total_like(matching.new, total))
 			join_family(&family_of(&matching, total)->old,
 				    counted_in(matching.old, total));
-	table_for_each(struct call_total, total, &matching.new.names->table)
-		if (!total_named(matching.old, total))
+	table_for_each(struct call_total, total, &matching.new.workloads->table)
+		if (!total_like(matching.old, total))
 			join_family(&family_of(&matching, total)->new,
 				    counted_in(matching.new, total));
-	table_for_each(struct call_total, total, &matching.new.names->table)
-		compare_name(&matching, total_named(matching.old, total), total);
-	table_for_each(struct call_total, total, &matching.old.names->table)
-		if (!total_named(matching.new, total))
-			compare_name(&matching, total, NULL);
+	table_for_each(struct call_total, total, &matching.new.workloads->table)
+		compare_workload(&matching, total_like(matching.old, total), total);
+	table_for_each(struct call_total, total, &matching.old.workloads->table)
+		if (!total_like(matching.new, total))
+			compare_workload(&matching, total, NULL);
 	table_clear(&matching.families, NULL);
 }
 
@@ -132,8 +136,8 @@ void compare_calls(struct comparison *comparison)
 {
 	const struct digest *new = comparison->new;
 	double hidden = (double)new->lost.calls_without_room +
-			(double)new->calls.of[FALLBACKS].names.error +
-			(double)new->calls.of[UNSERVED].names.error;
+			(double)new->calls.of[FALLBACKS].workloads.error +
+			(double)new->calls.of[UNSERVED].workloads.error;
 
 	if (!both_saw(comparison, "vdso.calls"))
 		return;

@@ -20,6 +20,8 @@ const struct measure measures[MEASURES] = {
 	[MEASURE_TIMEOUTS] = { "timeouts", "safety timeouts", "per_second",
 			       "suspensions a second that the safety timer ended" },
 	[MEASURE_COST] = { "cost", "cost", "ns", "what bench measured for a clock read" },
+	[MEASURE_FAILURE] = { "failure", "failure", NULL,
+			      "the size of a failure that both runs have, such as a step" },
 	[MEASURE_CLOCKSOURCE] = { "clocksource", "clocksource" },
 	[MEASURE_SUSPENSION] = { "suspension", "IRQ suspension" },
 	[MEASURE_ROUTE] = { "route", "route" },
@@ -35,7 +37,8 @@ struct change *add_change(struct comparison *comparison, enum measure_id measure
 
 	va_start(args, subject);
 	*change = (struct change){
-		&measures[measure], xvasprintf(subject, args), OUTCOME_SAME, NAN, NAN, NAN
+		&measures[measure],    xvasprintf(subject, args), OUTCOME_SAME, NAN, NAN, NAN,
+		measures[measure].unit
 	};
 	va_end(args);
 	return change;
@@ -91,10 +94,12 @@ static int worst_first(const void *left, const void *right)
 int compare(struct comparison *comparison)
 {
 	const struct digest *old = comparison->old, *new = comparison->new;
+	const char *old_kind = header_kind(old->header), *new_kind = header_kind(new->header);
 
-	if (old->kind != new->kind)
+	if (old->kind != new->kind || (old->kind == KIND_OTHER && !same_text(old_kind, new_kind)))
 		return fail(EINVAL, "%s is from %s and %s is from %s; give recordings of one kind",
-			    old->path, kind_names[old->kind], new->path, kind_names[new->kind]);
+			    old->path, short_name(old_kind).text, new->path,
+			    short_name(new_kind).text);
 	compare_coverage(comparison);
 	/* The calls, packets and switches in a recording of verify are its own trials. */
 	if (old->kind == KIND_TRACE || old->kind == KIND_DOCTOR)
@@ -105,7 +110,7 @@ int compare(struct comparison *comparison)
 	}
 	if (old->kind == KIND_BENCH)
 		compare_costs(comparison);
-	else
+	if (digest_is_judged(old))
 		compare_verdicts(comparison);
 	if (!table_size(&comparison->changes))
 		settle(add_change(comparison, MEASURE_RECORDING, "contents"), OUTCOME_UNKNOWN,

@@ -23,6 +23,7 @@ enum measure_id {
 	MEASURE_BUSY_POLL,
 	MEASURE_TIMEOUTS,
 	MEASURE_COST,
+	MEASURE_FAILURE,
 	/* The rest are states, which have no figure and so no threshold. */
 	MEASURES_WITH_THRESHOLDS,
 	MEASURE_CLOCKSOURCE = MEASURES_WITH_THRESHOLDS,
@@ -35,28 +36,31 @@ enum measure_id {
 
 struct measure {
 	const char *name, *title;
-	const char *unit; /* "per_second", "share", "ns", or NULL for a state */
+	const char *unit; /* "per_second", "share", "ns", or NULL if it has no one unit */
 	const char *help;
 	bool of_calls;
 };
 
 extern const struct measure measures[MEASURES];
 
+#define MIN_SHARE_CHANGE 0.05
+
 struct thresholds {
 	double of[MEASURES_WITH_THRESHOLDS]; /* as fractions of the old figure */
 	double min_rate;		     /* clock system calls a second */
 };
 
-#define DEFAULT_THRESHOLDS ((struct thresholds){ { 0.2, 0.2, 0.2, 1, 0.2 }, 100 })
+#define DEFAULT_THRESHOLDS ((struct thresholds){ { 0.2, 0.2, 0.2, 1, 0.2, 1 }, 100 })
 
 struct change {
 	const struct measure *measure;
 	char *subject;
 	enum outcome outcome;
 	double old, new, limit; /* NAN where there is none; past the limit lies a regression */
+	const char *unit;	/* the measure's, unless that has none; also "count" */
 	char *old_state, *new_state;
 	char *note;   /* whole sentences, or NULL */
-	bool overall; /* about the host or an interface, not one process or queue */
+	bool overall; /* about the host or an interface, not one workload or queue */
 	bool slight;  /* too small in both runs to be worth a line */
 };
 
@@ -89,6 +93,10 @@ void compare_calls(struct comparison *comparison);
 void compare_traffic(struct comparison *comparison);
 void compare_costs(struct comparison *comparison);
 void compare_verdicts(struct comparison *comparison); /* after the calls */
+
+/* For a failure of both runs. rate is the change in its workload's rate, or NULL. */
+void compare_figures(struct comparison *comparison, const struct failure *old,
+		     const struct failure *new, const struct change *rate);
 
 /* "worker-*", from "worker-17" */
 struct words family_name(struct words name);

@@ -48,7 +48,7 @@ static void compare_cost(struct comparison *comparison, const struct bench_clock
 
 	change->old = in_ns(old->hot.median_ps);
 	change->overall = !old->enters_kernel.value && !old->time_namespace.value;
-	if (!new) {
+	if (!new || !new->hot.median_ps.known) {
 		settle(change, OUTCOME_UNKNOWN, "The new run did not measure it.");
 		return;
 	}

@@ -21,7 +21,10 @@ static struct name ending_of(const struct digest *digest)
 	const struct end *end = digest->end;
 
 	if (end_is_cut_short(end))
-		return make_name("cut short");
+		return end_flaw(end);
+	if (same_text(end->stopped_by, "signal") &&
+	    (digest->header->command || digest->header->duration_ns.known))
+		return make_name("stopped early");
 	return end->exit_status.value ? make_name("exit status %" PRId64, end->exit_status.value)
 				      : make_name("whole");
 }
@@ -32,7 +35,7 @@ static void compare_endings(struct comparison *comparison)
 
 	if (!same_text(old.text, "whole") || !same_text(new.text, "whole"))
 		settle(add_gap(comparison, "ending", old.text, new.text), OUTCOME_UNKNOWN,
-		       "A run that did not finish may lack what was to be compared. Record it again.");
+		       "A recording that is not whole may lack what was to be compared. Record it again.");
 }
 
 static bool has_probe(const struct digest *digest, const char *name)
@@ -81,14 +84,40 @@ static const char *scope_text(const struct header *header, const char *option)
 }
 
 /* The pids and the command may differ: that is what a comparison is for. */
+static bool is_chosen(const struct header *header)
+{
+	return header->command || scope_text(header, "pid");
+}
+
+static bool narrows_processes(const char *option)
+{
+	return !same_text(option, "pid") && !same_text(option, "interface");
+}
+
+static bool has_filters_of(const struct header *header, const struct header *other)
+{
+	if (!other->scope)
+		return true;
+	json_object_object_foreach(other->scope, option, value)
+		if (narrows_processes(option) &&
+		    !json_object_equal(value, json_object_object_get(header->scope, option)))
+			return false;
+	return true;
+}
+
 static struct name processes_of(const struct header *header)
 {
-	const char *comm = scope_text(header, "comm"), *cgroup = scope_text(header, "cgroup");
+	struct name filters = { "" };
 
-	return make_name("%s%s%s%s%s",
-			 header->command || scope_text(header, "pid") ? "chosen processes"
-								      : "all processes",
-			 comm ? " named " : "", comm ?: "", cgroup ? " in " : "", cgroup ?: "");
+	if (header->scope) {
+		json_object_object_foreach(header->scope, option, value)
+			if (narrows_processes(option))
+				filters = make_name("%s --%s %s", filters.text, option,
+						    json_object_get_string(value) ?: "");
+	}
+	if (is_chosen(header))
+		return make_name("chosen processes%s", filters.text);
+	return make_name("%s", *filters.text ? filters.text + 1 : "all processes");
 }
 
 static void compare_scopes(struct comparison *comparison)
@@ -97,11 +126,12 @@ static void compare_scopes(struct comparison *comparison)
 	const char *old_interface = scope_text(old, "interface") ?: "all";
 	const char *new_interface = scope_text(new, "interface") ?: "all";
 
-	comparison->other_processes = !same_text(processes_of(old).text, processes_of(new).text);
+	comparison->other_processes = is_chosen(old) != is_chosen(new) ||
+				      !has_filters_of(old, new) || !has_filters_of(new, old);
 	if (comparison->other_processes)
 		settle(add_gap(comparison, "scope", processes_of(old).text, processes_of(new).text),
 		       OUTCOME_UNKNOWN,
-		       "Only processes that both name are compared. Record both with the same options.");
+		       "Only workloads that both name are compared. Record both with the same options.");
 	if (!same_text(old_interface, new_interface))
 		settle(add_gap(comparison, "interface", short_name(old_interface).text,
 			       short_name(new_interface).text),
@@ -111,10 +141,12 @@ static void compare_scopes(struct comparison *comparison)
 void compare_coverage(struct comparison *comparison)
 {
 	compare_endings(comparison);
-	if (comparison->old->kind != KIND_TRACE)
+	if (comparison->old->kind == KIND_VERIFY)
 		return;
-	compare_probes(comparison, comparison->old);
-	compare_probes(comparison, comparison->new);
-	compare_signals(comparison);
+	if (comparison->old->kind == KIND_TRACE) {
+		compare_probes(comparison, comparison->old);
+		compare_probes(comparison, comparison->new);
+		compare_signals(comparison);
+	}
 	compare_scopes(comparison);
 }

@@ -11,24 +11,28 @@
 const enum tone outcome_tones[OUTCOMES] = { TONE_BAD, TONE_UNSURE, TONE_UNSURE, TONE_GOOD,
 					    TONE_QUIET };
 
-struct name show_measured(const struct measure *measure, double value)
+struct name show_measured(const char *unit, double value)
 {
 	if (isnan(value))
 		return make_name("-");
-	if (same_text(measure->unit, "share"))
+	if (same_text(unit, "share"))
 		return make_name("%s", show_percent(value).text);
+	if (same_text(unit, "ns") && value >= NSEC_PER_MSEC)
+		return make_name("%s", show_elapsed((int64_t)fmin(value, 9e18)).text);
 	return make_name("%s%s", show_figure(value).text,
-			 same_text(measure->unit, "ns") ? " ns" : "/s");
+			 same_text(unit, "ns")		 ? " ns"
+			 : same_text(unit, "per_second") ? "/s"
+							 : "");
 }
 
 static struct name show_side(const struct change *change, const char *state, double value)
 {
-	return state ? make_name("%s", state) : show_measured(change->measure, value);
+	return state ? make_name("%s", state) : show_measured(change->unit, value);
 }
 
 struct name summarise_change(const struct change *change)
 {
-	if (!change->old_state && !change->measure->unit)
+	if (!change->old_state && !change->unit)
 		return make_name("%s", change->note);
 	return make_name("%s, %s: %s to %s", change->measure->title, change->subject,
 			 show_side(change, change->old_state, change->old).text,
@@ -41,7 +45,7 @@ static struct name show_difference(const struct change *change)
 
 	if (isnan(change->old) || isnan(change->new) || change->old == change->new)
 		return make_name("%s", "");
-	if (same_text(change->measure->unit, "share"))
+	if (same_text(change->unit, "share"))
 		return make_name("%+ld points", lround(100 * (change->new - change->old)));
 	if (!change->old)
 		return make_name("from 0");
@@ -61,7 +65,7 @@ static void add_row(struct grid *grid, const struct change *change)
 	add_cell(grid, "%s", show_difference(change).text)->tone =
 		change->outcome == OUTCOME_SAME ? TONE_PLAIN : tone;
 	add_cell(grid, "%s",
-		 isnan(change->limit) ? "" : show_measured(change->measure, change->limit).text);
+		 isnan(change->limit) ? "" : show_measured(change->unit, change->limit).text);
 	add_cell(grid, "%s", change->note ?: "");
 }
 
@@ -154,12 +158,22 @@ static void print_result(const struct page *page, const struct comparison *compa
 		page_say(page, TONE_GOOD, "No regression%s.", rest.text);
 }
 
+/* Runs with different filters have an unknown change that says so. */
+static void print_filter(const struct page *page, const struct comparison *comparison)
+{
+	struct json_object *scope = comparison->new->header->scope;
+
+	if (!comparison->other_processes && scope && json_object_object_length(scope))
+		page_say(page, TONE_QUIET, "Only: %.300s",
+			 json_object_to_json_string_ext(scope, JSON_C_TO_STRING_NOSLASHESCAPE));
+}
+
 static void add_json_change(struct json_object *item, const struct change *change)
 {
 	json_add_text(item, "result", outcome_names[change->outcome]);
 	json_add_text(item, "measure", change->measure->name);
 	json_add_text(item, "subject", change->subject);
-	json_add_text(item, "unit", change->measure->unit);
+	json_add_text(item, "unit", change->unit);
 	json_add_real(item, "old", change->old);
 	json_add_real(item, "new", change->new);
 	json_add_real(item, "limit", change->limit);
@@ -198,6 +212,7 @@ void print_comparison(enum format format, const struct comparison *comparison)
 			      comparison->new->path)
 			    .text);
 	print_result(page, comparison);
+	print_filter(page, comparison);
 	print_changes(page, comparison, false);
 	print_changes(page, comparison, true);
 	print_runs(page, comparison);

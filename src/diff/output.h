@@ -11,7 +11,7 @@ extern const enum tone outcome_tones[OUTCOMES];
 void print_comparison(enum format format, const struct comparison *comparison);
 
 /* "1,200/s", "94%", "35 ns", or "-" for NAN. */
-struct name show_measured(const struct measure *measure, double value);
+struct name show_measured(const char *unit, double value);
 
 /* "vDSO fallbacks, nginx: 0/s to 1,200/s" */
 struct name summarise_change(const struct change *change);

@@ -34,8 +34,7 @@ static enum outcome judge(struct counted old, struct counted new, double thresho
 									     : OUTCOME_SAME;
 }
 
-/* Such a command may do a fixed amount of work, whose rate then tells only how fast it ran. */
-static bool same_command_finished(const struct digest *old, const struct digest *new)
+bool same_command_finished(const struct digest *old, const struct digest *new)
 {
 	return old->header->command && same_text(old->header->command, new->header->command) &&
 	       same_text(old->end->stopped_by, "command") &&

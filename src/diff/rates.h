@@ -14,6 +14,9 @@ struct counted {
 	double variance; /* of the count, as far as its intervals show it */
 };
 
+/* Such a command may do a fixed amount of work, whose rate then tells only how fast it ran. */
+bool same_command_finished(const struct digest *old, const struct digest *new);
+
 /* Fill in a change's figures, limit and outcome. A rise under `least` a second never counts. */
 void compare_rates(const struct comparison *comparison, struct change *change, struct counted old,
 		   struct counted new, double least);

@@ -8,7 +8,6 @@
 #include "report/page.h"
 #include "rules/queues.h"
 
-#define MIN_SHARE_CHANGE 0.05
 #define MIN_INTERVALS 3
 #define MIN_TIMEOUT_RATE 1
 

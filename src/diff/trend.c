@@ -27,6 +27,7 @@ struct point {
 struct line {
 	struct ranked ranked;
 	const struct measure *measure;
+	const char *unit;
 	char *subject;
 	struct point *points;
 };
@@ -34,7 +35,7 @@ struct line {
 struct trend {
 	size_t count;
 	struct ranking lines;
-	bool *counted_calls; /* so a process that it does not name made none */
+	bool *counted_calls; /* so a workload that it does not name made none */
 	struct grid runs;
 	size_t regressions, unknowns;
 };
@@ -75,6 +76,7 @@ static void add_points(struct trend *trend, size_t at, const struct change *chan
 
 	if (fresh) {
 		line->measure = change->measure;
+		line->unit = change->unit;
 		line->subject = xstrdup(change->subject);
 		line->points = xalloc(trend->count * sizeof(*line->points));
 		for (size_t i = 0; i < trend->count; i++)
@@ -96,15 +98,15 @@ static void add_run(struct trend *trend, size_t at, const struct digest *digest,
 	int64_t failures = digest_verdicts(digest)->results[RESULT_FAIL];
 
 	trend->counted_calls[at] = digest_saw(digest, "vdso.calls") &&
-				   !digest->calls.of[FALLBACKS].names.dropped &&
-				   !digest->calls.of[UNSERVED].names.dropped;
+				   !digest->calls.of[FALLBACKS].workloads.dropped &&
+				   !digest->calls.of[UNSERVED].workloads.dropped;
 	trend->regressions += outcome == OUTCOME_REGRESSION;
 	trend->unknowns += outcome == OUTCOME_UNKNOWN;
 	add_cell(&trend->runs, "%zu", at + 1);
 	add_cell(&trend->runs, "%s", digest->path);
 	add_cell(&trend->runs, "%s", digest_start(digest).text);
 	add_cell(&trend->runs, "%s", short_name(digest->header->kernel).text);
-	add_cell(&trend->runs, "%s", digest->kind == KIND_BENCH ? "-" : show_count(failures).text)
+	add_cell(&trend->runs, "%s", digest_is_judged(digest) ? show_count(failures).text : "-")
 		->tone = failures ? TONE_BAD : TONE_PLAIN;
 	add_cell(&trend->runs, "%s", comparison ? outcome_names[outcome] : "")->tone =
 		outcome_tones[outcome];
@@ -140,7 +142,7 @@ static void draw_line(const struct trend *trend, const struct line *line, double
 		       point->regressed ? "bad" : "plain", PLOT_WIDTH * (double)i / last,
 		       PLOT_HEIGHT * (0.95 - 0.85 * point->value / peak));
 		html_element("title", NULL, "#%zu: %s", i + 1,
-			     show_measured(line->measure, point->value).text);
+			     show_measured(line->unit, point->value).text);
 		fputs("</path>", stdout);
 	}
 }
@@ -165,10 +167,9 @@ static void write_line(const struct trend *trend, const struct line *line, doubl
 	add_cell(grid, "%s", line->measure->title);
 	add_cell(grid, "%s", line->subject);
 	add_cell(grid, "|%s|", text);
-	add_cell(grid, "%s", show_measured(line->measure, line->points[0].value).text);
-	add_cell(grid, "%s",
-		 show_measured(line->measure, line->points[trend->count - 1].value).text);
-	add_cell(grid, "%s", show_measured(line->measure, peak).text);
+	add_cell(grid, "%s", show_measured(line->unit, line->points[0].value).text);
+	add_cell(grid, "%s", show_measured(line->unit, line->points[trend->count - 1].value).text);
+	add_cell(grid, "%s", show_measured(line->unit, peak).text);
 	free(text);
 }
 
@@ -220,7 +221,7 @@ static void print_lines(const struct page *page, struct trend *trend)
 		}
 		open_lane(&axis, LANE_TALL, line->subject,
 			  make_name("%s, up to %s", line->measure->title,
-				    show_measured(line->measure, peak).text)
+				    show_measured(line->unit, peak).text)
 				  .text);
 		draw_line(trend, line, peak);
 		close_plot();
@@ -273,10 +274,20 @@ static void print_page(const struct page *page, struct trend *trend, struct comp
 	page->end();
 }
 
-static int take_run(struct trend *trend, enum format format, size_t at, const struct digest *old,
-		    const struct digest *new, const struct thresholds *thresholds)
+static const char *outcome_against(const struct digest *first, struct comparison latest)
 {
-	struct comparison comparison = { old, new, thresholds };
+	struct comparison whole = { first, latest.new, latest.thresholds };
+	enum outcome outcome = compare(&whole) ? OUTCOME_UNKNOWN : overall_outcome(&whole);
+
+	comparison_release(&whole);
+	return outcome_names[outcome];
+}
+
+/* Only the new side of the first run's comparison is set. */
+static int take_run(struct trend *trend, enum format format, size_t at, const struct digest *first,
+		    struct comparison comparison)
+{
+	const struct digest *old = comparison.old, *new = comparison.new;
 	int error = old ? compare(&comparison) : 0;
 
 	if (!error && format == FORMAT_JSON) {
@@ -284,6 +295,8 @@ static int take_run(struct trend *trend, enum format format, size_t at, const st
 
 		json_add_text(report, "against_previous",
 			      old ? outcome_names[overall_outcome(&comparison)] : NULL);
+		json_add_text(report, "against_first",
+			      old ? outcome_against(first, comparison) : NULL);
 		print_json_line("report", new, report);
 	} else if (!error) {
 		add_run(trend, at, new, old ? &comparison : NULL);
@@ -305,7 +318,9 @@ int print_trend(enum format format, char *const *paths, size_t count, const stru
 	for (size_t i = 0; !error && i < count; i++) {
 		struct digest *new = digest_read(paths[i], &(struct digest_options){ policy });
 
-		error = new ? take_run(&trend, format, i, old, new, thresholds) : -EIO;
+		error = new ? take_run(&trend, format, i, first,
+				       (struct comparison){ old, new, thresholds })
+			    : -EIO;
 		if (old != first)
 			digest_free(old);
 		old = new;

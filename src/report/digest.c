@@ -18,8 +18,6 @@
 #define MAX_COSTS 256
 #define MAX_FINDINGS 4096
 
-const char *const kind_names[] = { "trace", "verify", "bench", "doctor" };
-
 static void close_period(struct clock_history *clock, int64_t now_ns)
 {
 	if (clock->latest.slow && now_ns > clock->latest.from_ns)
@@ -47,9 +45,10 @@ static void note_step(struct clock_history *clock, int64_t now_ns, const struct 
 		clock->largest_step_ns = magnitude(step->delta_ns.value);
 }
 
-static void add_lost(int64_t *lost, const struct loss *loss, const char *probe, const char *signal)
+static void add_lost(int64_t *lost, const struct loss *loss, const char *signal)
 {
-	if (list_has(loss->signals, ",", probe) || list_has(loss->signals, ",", signal))
+	if (list_has(loss->signals, ",", probe_of_signal(signal).text) ||
+	    list_has(loss->signals, ",", signal))
 		*lost = add_clamped(*lost, loss->count.value);
 }
 
@@ -58,11 +57,14 @@ static void note_loss(struct digest *digest, const struct loss *loss)
 	struct span interval = { 0 };
 
 	digest->lost.all = add_clamped(digest->lost.all, loss->count.value);
-	add_lost(&digest->lost.calls, loss, "vdso", "vdso.calls");
+	add_lost(&digest->lost.calls, loss, "vdso.calls");
 	if (strcmp(loss->cause, "preempted") != 0)
-		add_lost(&digest->lost.calls_without_room, loss, "vdso", "vdso.calls");
-	add_lost(&digest->lost.polls, loss, "napi", "napi.polls");
-	add_lost(&digest->lost.episodes, loss, "napi", "napi.suspension");
+		add_lost(&digest->lost.calls_without_room, loss, "vdso.calls");
+	add_lost(&digest->lost.polls, loss, "napi.polls");
+	add_lost(&digest->lost.episodes, loss, "napi.suspension");
+	for (size_t i = 0; i < FIGURES; i++)
+		if (figures[i].signal)
+			add_lost(&digest->lost.figures[i], loss, figures[i].signal);
 	next_interval(&interval, digest->header, &loss->record);
 	series_add(&digest->lost.series, interval, (double)loss->count.value);
 }
@@ -84,14 +86,20 @@ static void note_cost(struct digest *digest, const struct bench_clock *cost)
 	*slot = small_copy(&cost->record);
 }
 
-static void note_header(struct digest *digest, const struct header *header)
+static enum recording_kind kind_of(const struct header *header)
 {
-	record_keep(&digest->header, &header->record);
-	/* So that one which was cut short at once is still known for what it is. */
-	if (!header->interval_ns.known && !json_object_object_length(header->probes))
-		digest->kind = KIND_BENCH;
-	if (header->command && strstr(header->command, "/proc/self/exe verify ") == header->command)
-		digest->kind = KIND_VERIFY;
+	static const char *const commands[KIND_OTHER] = {
+		[KIND_TRACE] = "trace check top serve",
+		[KIND_VERIFY] = "verify",
+		[KIND_BENCH] = "bench",
+		[KIND_DOCTOR] = "doctor",
+		[KIND_TUNE] = "tune",
+	};
+	enum recording_kind kind = KIND_TRACE;
+
+	while (kind < KIND_OTHER && !list_has(commands[kind], " ", header_kind(header)))
+		kind++;
+	return kind;
 }
 
 /* Returns whether the record is fully accounted for. */
@@ -131,8 +139,10 @@ static int digest_record(struct digest *digest, const struct record *record)
 	const struct record_type *type = record->type;
 	int64_t now_ns;
 
-	if (type == &header_type)
-		note_header(digest, (const void *)record);
+	if (type == &header_type) {
+		record_keep(&digest->header, record);
+		digest->kind = kind_of(digest->header);
+	}
 	now_ns = time_in_run(digest->header, record);
 	if (now_ns > digest->duration_ns)
 		digest->duration_ns = now_ns;
@@ -146,12 +156,6 @@ static int digest_record(struct digest *digest, const struct record *record)
 		note_step(&digest->clock, now_ns, (const void *)record);
 	else if (type == &loss_type)
 		note_loss(digest, (const void *)record);
-	else if (type == &promise_trial_type)
-		digest->kind = KIND_VERIFY;
-	else if (type == &bench_clock_type)
-		digest->kind = KIND_BENCH;
-	else if (!strncmp(type->name, "host.", strlen("host.")))
-		digest->kind = KIND_DOCTOR;
 	if (!add_up(digest, record))
 		notes_add(&digest->topics, record);
 	return digest->onlooker && type != &verdict_type
@@ -163,31 +167,22 @@ static int digest_record(struct digest *digest, const struct record *record)
 struct reading {
 	struct sink sink, verdict_sink;
 	struct digest *digest;
-	struct engine engine, doctor_engine;
+	struct engine engine;
 };
 
 static int take_both(struct sink *sink, const struct record *record)
 {
 	struct reading *reading = container_of(sink, struct reading, sink);
-	struct digest *digest = reading->digest;
-	struct sink *judge = &reading->engine.sink, *doctor = &reading->doctor_engine.sink;
-	int error = digest_record(digest, record);
+	int error = digest_record(reading->digest, record);
 
-	if (error)
-		return error;
-	if (digest->kind == KIND_DOCTOR)
-		return doctor->take(doctor, record);
-	/* These come before the first record that only doctor writes. */
-	if (record->type == &header_type || record->type == &clock_source_type)
-		doctor->take(doctor, record);
-	return judge->take(judge, record);
+	return error ? error : reading->engine.sink.take(&reading->engine.sink, record);
 }
 
 static int take_verdict(struct sink *sink, const struct record *record)
 {
 	struct digest *digest = container_of(sink, struct reading, verdict_sink)->digest;
 
-	if (record->type == &verdict_type && digest->kind != KIND_BENCH)
+	if (record->type == &verdict_type && digest_is_judged(digest))
 		verdicts_add(&digest->judged, (const void *)record);
 	return 0;
 }
@@ -205,16 +200,10 @@ struct digest *digest_read(const char *path, const struct digest_options *option
 	digest->queues = traffic_ranking();
 	digest->judged.by_policy_line = true;
 	calls_init(&digest->calls);
-	engine_init(&reading.engine, rules, options->policy, NULL, &reading.verdict_sink);
+	engine_init(&reading.engine, NULL, options->policy, NULL, &reading.verdict_sink);
 	reading.engine.max_findings = MAX_FINDINGS;
-	engine_init(&reading.doctor_engine, doctor_rules, NULL, NULL, &reading.verdict_sink);
 	error = read_recording(path, &reading.sink);
 	engine_release(&reading.engine);
-	engine_release(&reading.doctor_engine);
-	if (!error && options->policy && digest->kind == KIND_DOCTOR)
-		error = fail(EINVAL,
-			     "%s is from doctor, which a policy cannot judge; drop --policy",
-			     digest->path);
 	if (error) {
 		digest_free(digest);
 		return NULL;
@@ -247,6 +236,11 @@ void digest_free(struct digest *digest)
 const struct verdicts *digest_verdicts(const struct digest *digest)
 {
 	return digest->trust_stored ? &digest->stored : &digest->judged;
+}
+
+bool digest_is_judged(const struct digest *digest)
+{
+	return *rules_for(digest->header);
 }
 
 bool digest_saw(const struct digest *digest, const char *signal)

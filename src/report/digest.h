@@ -11,14 +11,15 @@
 
 #define SOURCES_KEPT 64
 
+/* Commands whose recordings hold the same things share one. header_kind() has the command. */
 enum recording_kind {
 	KIND_TRACE, /* also from check, top and serve */
 	KIND_VERIFY,
 	KIND_BENCH,
 	KIND_DOCTOR,
+	KIND_TUNE,
+	KIND_OTHER, /* from a command that a later release has */
 };
-
-extern const char *const kind_names[];
 
 struct source_period {
 	int64_t from_ns;
@@ -49,6 +50,7 @@ struct digest {
 	struct {
 		int64_t all, calls, polls, episodes;
 		int64_t calls_without_room; /* a full map can hide a process altogether */
+		int64_t figures[FIGURES];
 		struct series series;
 	} lost;
 	bool with_series;
@@ -67,6 +69,9 @@ void digest_free(struct digest *digest); /* takes NULL */
 
 /* Those in the recording, unless it has none, is cut short, or a policy was given. */
 const struct verdicts *digest_verdicts(const struct digest *digest);
+
+/* A recording of bench or tune has nothing for a rule to judge. */
+bool digest_is_judged(const struct digest *digest);
 
 /* Whether the signal ("vdso.calls") had a source. */
 bool digest_saw(const struct digest *digest, const char *signal);

@@ -27,10 +27,12 @@ struct json_object *describe_run(const struct digest *digest)
 	struct json_object *run = must_have(json_object_new_object());
 
 	json_add_text(run, "file", digest->path);
-	json_add_text(run, "kind", kind_names[digest->kind]);
+	json_add_text(run, "kind", header_kind(digest->header));
 	json_add_text(run, "host", digest->header->host);
 	json_add_text(run, "kernel", digest->header->kernel);
 	json_add_text(run, "command", digest->header->command);
+	if (digest->header->scope && json_object_object_length(digest->header->scope))
+		json_object_object_add(run, "scope", json_object_get(digest->header->scope));
 	if (digest->clock.periods || digest->bench_host)
 		json_add_text(run, "clocksource", digest_clocksource(digest).text);
 	json_add_number(run, "duration_ns", NUM(digest->duration_ns));
@@ -40,26 +42,33 @@ struct json_object *describe_run(const struct digest *digest)
 	return run;
 }
 
+static void add_totals(struct json_object *list, const struct ranking *totals)
+{
+	table_for_each(struct call_total, total, &totals->table) {
+		struct json_object *item;
+
+		if (json_object_array_length(list) == NAMES_LISTED)
+			break;
+		item = json_add_item(list);
+		json_add_text(item, "workload", total->workload);
+		json_add_text(item, "comm", total->comm.text);
+		json_add_number(item, "count", NUM(total->ranked.weight));
+		json_add_number(item, "cost_ns", total->cost_ns);
+		json_add_text(item, "reason", total->reason.text);
+	}
+}
+
 static void add_calls(struct json_object *report, const struct digest *digest,
 		      enum call_class class, const char *name)
 {
 	struct json_object *all = must_have(json_object_new_object());
 	int64_t count = digest->calls.of[class].all.ranked.weight;
-	struct json_object *list, *item;
 
 	json_object_object_add(report, name, all);
 	json_add_number(all, "count", NUM(count));
 	json_add_real(all, "per_second", (double)count / digest_seconds(digest));
-	list = json_add_list(all, "processes");
-	table_for_each(struct call_total, total, &digest->calls.of[class].names.table) {
-		if (json_object_array_length(list) == NAMES_LISTED)
-			break;
-		item = json_add_item(list);
-		json_add_text(item, "comm", total->name.text);
-		json_add_number(item, "count", NUM(total->ranked.weight));
-		json_add_number(item, "cost_ns", total->cost_ns);
-		json_add_text(item, "reason", total->reason.text);
-	}
+	add_totals(json_add_list(all, "workloads"), &digest->calls.of[class].workloads);
+	add_totals(json_add_list(all, "processes"), &digest->calls.of[class].comms);
 }
 
 static void add_callers(struct json_object *list, const struct digest *digest)
@@ -70,6 +79,7 @@ static void add_callers(struct json_object *list, const struct digest *digest)
 		if (json_object_array_length(list) == NAMES_LISTED)
 			break;
 		item = json_add_item(list);
+		json_add_text(item, "workload", total->workload);
 		json_add_text(item, "comm", total->comm.text);
 		json_add_text(item, "caller", total->caller);
 		json_add_number(item, "count", NUM(total->ranked.weight));

@@ -163,8 +163,8 @@ static void print_origin(const struct page *page, const struct digest *digest)
 		system = make_name(", Linux %s", short_name(header->kernel).text);
 	page->begin(make_name("slowpath report: %s", digest->path).text);
 	page_say(page, TONE_QUIET, "Host %s%s; %s for %s from %s.", short_name(header->host).text,
-		 system.text, kind_names[digest->kind], show_elapsed(digest->duration_ns).text,
-		 digest_start(digest).text);
+		 system.text, short_name(header_kind(header)).text,
+		 show_elapsed(digest->duration_ns).text, digest_start(digest).text);
 	if (header->command && digest->kind == KIND_TRACE)
 		page_say(page, TONE_QUIET, "Command: %.300s", header->command);
 	if (header->scope && json_object_object_length(header->scope))
@@ -186,9 +186,9 @@ void print_report(const struct page *page, const struct digest *digest)
 		print_costs(page, digest);
 	else if (digest->kind == KIND_BENCH)
 		replay_costs(digest);
-	else if (html)
+	else if (digest_is_judged(digest) && html)
 		draw_verdicts(verdicts);
-	else
+	else if (digest_is_judged(digest))
 		replay_verdicts(digest);
 	if (unlisted)
 		page_say(page, TONE_QUIET, "Not listed: %s; slowpath check --input gives them all.",

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "output/text.h"
 #include "report/html.h"
@@ -87,10 +88,19 @@ static void add_count(struct grid *grid, const struct digest *digest, int64_t co
 	add_cell(grid, "%s", "")->parts[0] = all ? fmin((double)count / all, 1) : 0;
 }
 
-static void print_processes(const struct page *page, const struct digest *digest)
+/* With the process, unless the workload is named after it. */
+static void add_workload(struct grid *grid, const char *workload, const char *comm)
+{
+	if (strstr(workload, comm))
+		add_cell(grid, "%s", workload);
+	else
+		add_cell(grid, "%s (%s)", workload, comm);
+}
+
+static void print_workloads(const struct page *page, const struct digest *digest)
 {
 	static const struct column columns[] = {
-		{ "process", COLUMN_NAME },	 { "calls", COLUMN_NUMBER },
+		{ "workload", COLUMN_NAME },	 { "calls", COLUMN_NUMBER },
 		{ "a second", COLUMN_NUMBER },	 { "", COLUMN_BAR },
 		{ "CPU time", COLUMN_NUMBER },	 { "reason", COLUMN_WORDS },
 		{ "busiest call", COLUMN_NAME }, { 0 },
@@ -101,12 +111,12 @@ static void print_processes(const struct page *page, const struct digest *digest
 	for (int class = 0; class < CALL_CLASSES; class ++) {
 		int64_t place = 0;
 
-		table_for_each(struct call_total, total, &digest->calls.of[class].names.table) {
+		table_for_each(struct call_total, total, &digest->calls.of[class].workloads.table) {
 			count++;
 			if (place++ >= (class == FALLBACKS ? CALLERS_LISTED : CALLERS_LISTED / 3))
 				continue;
 			shown++;
-			add_cell(&grid, "%s", total->name.text);
+			add_workload(&grid, total->workload, total->comm.text);
 			add_count(&grid, digest, total->ranked.weight);
 			add_cell(&grid, "%s",
 				 total->cost_ns.known ? show_duration(total->cost_ns.value).text
@@ -118,13 +128,13 @@ static void print_processes(const struct page *page, const struct digest *digest
 	page_grid(page, &grid);
 	say_rest(page, count, shown, "with fewer calls");
 	for (int class = 0; class < CALL_CLASSES; class ++)
-		say_dropped(page, &digest->calls.of[class].names, "process names", "calls");
+		say_dropped(page, &digest->calls.of[class].workloads, "workloads", "calls");
 }
 
 void print_callers(const struct page *page, const struct digest *digest)
 {
 	static const struct column columns[] = {
-		{ "process", COLUMN_NAME },    { "calls, about", COLUMN_NUMBER },
+		{ "workload", COLUMN_NAME },   { "calls, about", COLUMN_NUMBER },
 		{ "a second", COLUMN_NUMBER }, { "", COLUMN_BAR },
 		{ "function", COLUMN_NAME },   { 0 },
 	};
@@ -135,11 +145,11 @@ void print_callers(const struct page *page, const struct digest *digest)
 	if (!calls->of[FALLBACKS].all.ranked.weight && !calls->of[UNSERVED].all.ranked.weight)
 		return;
 	page->heading("Top callers of clock system calls");
-	print_processes(page, digest);
+	print_workloads(page, digest);
 	table_for_each(struct caller_total, total, &calls->callers.table) {
 		if (count++ >= CALLERS_LISTED)
 			continue;
-		add_cell(&grid, "%s", total->comm.text);
+		add_workload(&grid, total->workload, total->comm.text);
 		add_count(&grid, digest, total->ranked.weight);
 		add_cell(&grid, "%s", total->caller);
 	}

@@ -87,7 +87,8 @@ class Files:
     def __call__(self, *groups, header=None, without=None, cut=False, **options):
         records = sorted((r for group in groups for r in group), key=lambda r: r.get("time_ns", 0))
         first, *rest = made_up(*records, **options).splitlines(keepends=True)
-        first = json.loads(first) | (header or {})
+        bench = {"kind": "bench"} if any(r["type"] == "bench.clock" for r in records) else {}
+        first = json.loads(first) | bench | (header or {})
         first["probes"].pop(without, None)
         self.count += 1
         path = self.directory / f"run{self.count}.jsonl"

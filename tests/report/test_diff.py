@@ -212,11 +212,14 @@ def test_what_the_old_run_could_not_see_is_not_called_new(run, flaw):
 
 
 def test_verify_is_compared_by_its_verdicts_alone(run):
-    kept = run(trial(0))
-    assert diff(kept, run(trial(0), calls("slowpath", 900))).status == 0
-    broken = diff(kept, run(trial(5)))
+    def verify(*records):
+        return run(*records, header={"kind": "verify"})
+
+    kept = verify(trial(0))
+    assert diff(kept, verify(trial(0), calls("slowpath", 900))).status == 0
+    broken = diff(kept, verify(trial(5)))
     assert broken.those("regression") == {("verdict", "timens-offset-applied: kernel")}
-    untried = diff(kept, run(trial(0, "stamps-ordered")))
+    untried = diff(kept, verify(trial(0, "stamps-ordered")))
     assert untried.those("unknown") == {("verdict", "timens-offset-applied")}
 
 

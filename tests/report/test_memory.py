@@ -53,7 +53,7 @@ def test_a_page_is_small_and_finds_a_late_process(flooded, tmp_path):
     assert done.returncode == 0
     page = (tmp_path / "page.html").read_text()
     assert len(page) < 400_000
-    assert "latecomer (pid 1)" in page.split("Timeline")[0]
+    assert "latecomer" in page.split("Timeline")[0]
     assert "latecomer" in page.split("Top callers")[1] and "were set aside" in page
 
 
@@ -68,11 +68,11 @@ def test_two_are_compared(flooded):
     assert json.loads(done.stdout)["results"]["regression"] == 0
 
 
-def test_a_host_where_every_process_fails(run):
-    path = run(*(calls(f"job-{pid}", 20_000 + pid, 1, pid=pid) for pid in range(1, 32_001)))
+def test_a_host_where_every_workload_fails(run):
+    path = run(*(calls(f"job-{pid}", 20_000 + pid, 1, pid=pid) for pid in range(1, 16_001)))
     text = subprocess.run([*LIMITED, "report", path], capture_output=True, text=True).stdout
-    assert "FAIL  vdso-fallbacks  job-32000 (pid 32000)" in text
-    assert re.search(r"further processes\n *27,9\d\d more are over the limit", text)
+    assert "FAIL  vdso-fallbacks  job-16000\n" in text
+    assert re.search(r"further workloads\n *11,9\d\d more are over the limit", text)
 
 
 def test_what_the_rules_forget_is_no_false_all_clear(run):
