@@ -4,13 +4,19 @@
  * stat() gave the caller: that is the same on every kernel and filesystem, and looking never
  * marks a multigrain inode as queried.
  */
-#include "arch.bpf.h"
 #include "stamps.h"
+#include "stamps_arch.bpf.h"
 
 #include <linux/magic.h>
 
 #define S_IFMT 0170000
 #define S_IFREG 0100000
+#define O_TRUNC 01000
+#define AT_EMPTY_PATH 0x1000
+#define PROT_WRITE 0x2
+#define MAP_SHARED 0x1
+#define MAP_ANONYMOUS 0x20
+#define MAX_ERRNO 4095
 #define FS_MGTIME 64
 #define STATX_MTIME 0x40
 #define UTIME_OMIT ((1 << 30) - 2)
@@ -20,11 +26,52 @@
 /* Covers the difference between TAI and UTC. */
 #define RECENT_NS (60 * NSEC_PER_SEC)
 
+/* The numbers of io_uring's operations are ABI. */
+enum ring_operation {
+	RING_WRITEV = 2,
+	RING_WRITE_FIXED = 5,
+	RING_STATX = 21,
+	RING_WRITE = 23,
+	RING_SPLICE = 30,
+	RING_FTRUNCATE = 55,
+};
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct address_space___stamps {
+	struct {
+		int counter;
+	} i_mmap_writable;
+};
+
+struct inode___stamps {
+	struct address_space___stamps *i_mapping;
+};
+
+struct io_kiocb___stamps {
+	struct file *file;
+	__u8 opcode;
+};
+
+/* It overlays the start of the request. */
+struct io_statx___stamps {
+	void *buffer;
+};
+
+#pragma clang attribute pop
+
+/* A file that was mapped shared and writable. Nothing holds the inode, which may be gone. */
+struct mapped_file {
+	__u64 inode_address, reported_ns;
+	struct actor mapper;
+};
+
 struct losses stamps_losses SEC(".data.stamps");
 
 /* By device and inode; btrfs and overlayfs give stat() devices of their own, so also by inode. */
 SPARSE_HASH(struct file_id, struct stamp_query, MAX_COUNT_KEYS) stamps_queries SEC(".maps");
 SPARSE_HASH(__u32, struct superblock, MAX_SUPERBLOCKS) stamps_superblocks SEC(".maps");
+SPARSE_HASH(struct file_id, struct mapped_file, MAX_COUNT_KEYS) stamps_mapped SEC(".maps");
 /* The query that a thread's change in progress may be hidden from. */
 PER_THREAD(struct stamp_query) stamps_changing SEC(".maps");
 
@@ -104,6 +151,23 @@ static long note_superblock(__u32 index, struct ring *ring)
 	return ring->at ? 0 : 1;
 }
 
+static __always_inline bool is_still_mapped(const struct mapped_file *mapped, __u64 number)
+{
+	struct inode___stamps *flavour = (void *)mapped->inode_address;
+	struct inode *inode = (void *)mapped->inode_address;
+
+	return BPF_CORE_READ(inode, i_ino) == number &&
+	       BPF_CORE_READ(flavour, i_mapping, i_mmap_writable.counter) > 0;
+}
+
+static long forget_if_unmapped(void *map, const struct file_id *id,
+			       const struct mapped_file *mapped, void *unused)
+{
+	if (!is_still_mapped(mapped, id->inode))
+		bpf_map_delete_elem(map, id);
+	return 0;
+}
+
 /* Run by the loader. */
 SEC("raw_tp")
 int stamps_census(void *ctx)
@@ -113,6 +177,7 @@ int stamps_census(void *ctx)
 		      bpf_core_field_offset(struct super_block, s_list);
 
 	bpf_loop(MAX_SUPERBLOCKS, note_superblock, &(struct ring){ start, start }, 0);
+	bpf_for_each_map_elem(&stamps_mapped, forget_if_unmapped, NULL, 0);
 	return 0;
 }
 
@@ -177,42 +242,126 @@ struct user_statx {
 	__u32 rdev_major, rdev_minor, dev_major, dev_minor;
 };
 
-static __always_inline void note_query(struct file_id id, __u32 mode, struct stamps seen)
-{
-	struct stamp_query query = { .seen = seen };
+/* What a caller was told of a file. */
+struct answer {
+	struct file_id id;
+	struct stamps seen;
+	__u64 size;
+	__u32 mode;
+};
 
-	if ((mode & S_IFMT) != S_IFREG || (__s64)bpf_ktime_get_tai_ns() - seen.ctime_ns > RECENT_NS)
-		return;
-	query.boot_ns = bpf_ktime_get_boot_ns();
-	describe_current(&query.reader);
-	store(&stamps_queries, &id, &query);
-	id.device = 0;
-	store(&stamps_queries, &id, &query);
+/* From the layout of user space's dev_t to the kernel's. */
+static __always_inline __u64 kernel_device(__u64 dev)
+{
+	return (dev & 0xfff00) << 12 | (dev & 0xff) | (dev >> 12 & 0xfff00);
 }
 
-static __always_inline void note_stat(__u64 address)
-{
-	struct user_stat stat = {};
+#define ANSWER_FROM(stat)                                                      \
+	((struct answer){ { (stat).ino, kernel_device((stat).dev) },           \
+			  { (stat).mtime * NSEC_PER_SEC + (stat).mtime_nsec,   \
+			    (stat).ctime * NSEC_PER_SEC + (stat).ctime_nsec }, \
+			  (stat).size,                                         \
+			  (stat).mode })
 
-	bpf_probe_read_user(&stat, sizeof(stat), (void *)address);
-	/* From the layout of user space's dev_t to the kernel's. */
-	note_query((struct file_id){ stat.ino, (stat.dev & 0xfff00) << 12 | (stat.dev & 0xff) |
-						       (stat.dev >> 12 & 0xfff00) },
-		   stat.mode,
-		   (struct stamps){ stat.mtime * NSEC_PER_SEC + stat.mtime_nsec,
-				    stat.ctime * NSEC_PER_SEC + stat.ctime_nsec });
+static __always_inline struct answer read_stat(__u64 address, bool compat)
+{
+	union {
+		struct user_stat native;
+		struct user_stat64 compat;
+	} stat = {};
+
+	if (compat) {
+		bpf_probe_read_user(&stat, sizeof(stat.compat), (void *)address);
+		return ANSWER_FROM(stat.compat);
+	}
+	bpf_probe_read_user(&stat, sizeof(stat.native), (void *)address);
+	return ANSWER_FROM(stat.native);
 }
 
-static __always_inline void note_statx(__u64 address)
+static __always_inline struct answer read_statx(__u64 address)
 {
 	struct user_statx stat = {};
 
 	bpf_probe_read_user(&stat, sizeof(stat), (void *)address);
-	if (stat.mask & STATX_MTIME)
-		note_query((struct file_id){ stat.ino, stat.dev_major << 20 | stat.dev_minor },
-			   stat.mode,
-			   (struct stamps){ stat.mtime.sec * NSEC_PER_SEC + stat.mtime.nsec,
-					    stat.ctime.sec * NSEC_PER_SEC + stat.ctime.nsec });
+	return (struct answer){ { stat.ino, stat.dev_major << 20 | stat.dev_minor },
+				{ stat.mtime.sec * NSEC_PER_SEC + stat.mtime.nsec,
+				  stat.ctime.sec * NSEC_PER_SEC + stat.ctime.nsec },
+				stat.size,
+				stat.mask & STATX_MTIME ? stat.mode : 0 };
+}
+
+/* A store to a page that is already dirty changes no timestamp, and reaches no hook. */
+static __always_inline void note_if_mapped(struct file_id id, struct stamp_query *query, __u64 path)
+{
+	struct mapped_file *mapped = bpf_map_lookup_elem(&stamps_mapped, &id);
+	struct stamp_event *event;
+
+	id.device = 0;
+	mapped = mapped ?: bpf_map_lookup_elem(&stamps_mapped, &id);
+	if (!mapped || query->boot_ns - mapped->reported_ns < NSEC_PER_SEC ||
+	    !is_still_mapped(mapped, id.inode) ||
+	    stamps_of((void *)mapped->inode_address).ctime_ns != query->seen.ctime_ns)
+		return;
+	mapped->reported_ns = query->boot_ns;
+	event = begin_event(STAMP_MAPPED);
+	if (!event)
+		return;
+	describe_current(&query->reader);
+	event->writer = mapped->mapper;
+	event->query = *query;
+	event->names = bpf_probe_read_user_str(event->path, STAMP_PATH_SIZE, (void *)path) > 0;
+	bpf_ringbuf_submit(event, 0);
+}
+
+/* The path is 0 for a descriptor: that is how those who share a mapping learn its size. */
+static __always_inline void note_query(struct answer answer, __u64 path)
+{
+	struct stamp_query query = { .seen = answer.seen, .size = answer.size };
+	bool recent = (__s64)bpf_ktime_get_tai_ns() - answer.seen.ctime_ns <= RECENT_NS;
+
+	if ((answer.mode & S_IFMT) != S_IFREG)
+		return;
+	query.boot_ns = bpf_ktime_get_boot_ns();
+	if (path)
+		note_if_mapped(answer.id, &query, path);
+	if (!recent)
+		return;
+	describe_current(&query.reader);
+	store(&stamps_queries, &answer.id, &query);
+	answer.id.device = 0;
+	store(&stamps_queries, &answer.id, &query);
+}
+
+static __always_inline void note_any_query(const struct call *call)
+{
+	struct answer answer;
+	__u64 path = 0;
+
+	switch (call->number) {
+	case SYS64_stat:
+	case SYS64_lstat:
+	case SYS32_stat64:
+	case SYS32_lstat64:
+		path = CALL_ARG1(call);
+		__attribute__((fallthrough));
+	case SYS64_fstat:
+	case SYS32_fstat64:
+		answer = read_stat(CALL_ARG2(call), call->compat);
+		break;
+	case SYS64_newfstatat:
+	case SYS32_fstatat64:
+		path = CALL_ARG4(call) & AT_EMPTY_PATH ? 0 : CALL_ARG2(call);
+		answer = read_stat(CALL_ARG3(call), call->compat);
+		break;
+	case SYS64_statx:
+	case SYS32_statx:
+		path = CALL_ARG3(call) & AT_EMPTY_PATH ? 0 : CALL_ARG2(call);
+		answer = read_statx(CALL_ARG5(call));
+		break;
+	default:
+		return;
+	}
+	note_query(answer, path);
 }
 
 /* Changes. Only a query that ended before the change began counts: one beside it is just a race. */
@@ -235,37 +384,54 @@ static __always_inline bool is_control_file(struct file *file)
 	}
 }
 
-static __always_inline int before_change(struct file *file)
+/* The query whose timestamps the file still has, or NULL. */
+static __always_inline struct stamp_query *standing_query(struct file *file)
 {
 	struct file_id id = id_of(file);
 	struct stamp_query *query = bpf_map_lookup_elem(&stamps_queries, &id);
+
+	return query && keeps_stamps(file, query) && !is_control_file(file) &&
+			       task_in_scope(bpf_get_current_task())
+		       ? query
+		       : NULL;
+}
+
+static __always_inline int before_change(struct file *file)
+{
+	struct stamp_query *query = standing_query(file);
 	__u32 tid = current_tid();
 
-	if (query && keeps_stamps(file, query) && !is_control_file(file) &&
-	    task_in_scope(bpf_get_current_task()))
+	if (query)
 		store(&stamps_changing, &tid, query);
 	else
 		bpf_map_delete_elem(&stamps_changing, &tid);
 	return 0;
 }
 
+/* Once for each query, however many writes follow. */
+static __always_inline void report_change(enum stamp_event_kind kind, struct file *file,
+					  const struct stamp_query *query)
+{
+	struct file_id id = id_of(file);
+	struct stamp_event *event = begin_event(kind);
+
+	if (!event)
+		return;
+	event->query = *query;
+	name_file(event, file);
+	finish_event(event);
+	bpf_map_delete_elem(&stamps_queries, &id);
+}
+
 static __always_inline int after_change(struct file *file, bool changed)
 {
 	__u32 tid = current_tid();
 	struct stamp_query *query = bpf_map_lookup_elem(&stamps_changing, &tid);
-	struct stamp_event *event;
-	struct file_id id;
 
 	if (!query)
 		return 0;
-	if (changed && keeps_stamps(file, query) && (event = begin_event(STAMP_COLLIDED))) {
-		event->query = *query;
-		name_file(event, file);
-		finish_event(event);
-		/* Once for each query, however many writes follow. */
-		id = id_of(file);
-		bpf_map_delete_elem(&stamps_queries, &id);
-	}
+	if (changed && keeps_stamps(file, query))
+		report_change(STAMP_COLLIDED, file, query);
 	bpf_map_delete_elem(&stamps_changing, &tid);
 	return 0;
 }
@@ -284,9 +450,17 @@ static __always_inline struct file *changed_file(const struct call *call)
 	case SYS32_write:
 	case SYS32_writev:
 	case SYS32_pwrite64:
+	case SYS32_pwritev:
+	case SYS32_pwritev2:
+	case SYS32_sendfile:
+	case SYS32_sendfile64:
+	case SYS32_ftruncate:
+	case SYS32_ftruncate64:
 		return (void *)file_of_current(CALL_ARG1(call));
 	case SYS64_splice:
 	case SYS64_copy_file_range:
+	case SYS32_splice:
+	case SYS32_copy_file_range:
 		return (void *)file_of_current(CALL_ARG3(call));
 	default:
 		return NULL;
@@ -317,6 +491,40 @@ static __always_inline void note_setting(const struct call *call)
 	finish_event(event);
 }
 
+/* A query that saw contents came before the truncation. */
+static __always_inline void note_opening(int fd, __u64 flags)
+{
+	struct file *file = flags & O_TRUNC ? (void *)file_of_current(fd) : NULL;
+	struct stamp_query *query = file ? standing_query(file) : NULL;
+
+	if (query && query->size && !BPF_CORE_READ(file, f_inode, i_size))
+		report_change(STAMP_COLLIDED, file, query);
+}
+
+static __always_inline void note_mapping(struct file *file)
+{
+	struct mapped_file *known, mapped = { (__u64)BPF_CORE_READ(file, f_inode) };
+	struct file_id id = id_of(file);
+
+	known = bpf_map_lookup_elem(&stamps_mapped, &id);
+	if ((known && known->inode_address == mapped.inode_address &&
+	     known->mapper.pid == bpf_get_current_pid_tgid() >> 32) ||
+	    (BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != S_IFREG ||
+	    !task_in_scope(bpf_get_current_task()))
+		return;
+	describe_current(&mapped.mapper);
+	store(&stamps_mapped, &id, &mapped);
+	id.device = 0;
+	store(&stamps_mapped, &id, &mapped);
+}
+
+static __always_inline bool maps_file_for_writing(const struct call *call)
+{
+	return (call->number == SYS64_mmap || call->number == SYS32_mmap2) &&
+	       CALL_ARG3(call) & PROT_WRITE &&
+	       (CALL_ARG4(call) & (MAP_SHARED | MAP_ANONYMOUS)) == MAP_SHARED;
+}
+
 /* Not through the dispatchers, whose handlers for write() other probes need. */
 TRACEPOINT("sys_enter")
 int BPF_PROG(stamps_enter, struct pt_regs *regs)
@@ -334,17 +542,54 @@ int BPF_PROG(stamps_exit, struct pt_regs *regs, long result)
 	struct file *file = changed_file(&call);
 	long number = call.number;
 
+	if (result < 0 && result >= -MAX_ERRNO)
+		return file ? after_change(file, false) : 0;
 	if (file)
-		return after_change(file, number == SYS64_ftruncate ? !result : result > 0);
-	if (result)
-		return 0;
-	if (number == SYS64_stat || number == SYS64_fstat || number == SYS64_lstat ||
-	    number == SYS64_newfstatat)
-		note_stat(number == SYS64_newfstatat ? CALL_ARG3(&call) : CALL_ARG2(&call));
-	else if (number == SYS64_statx || number == SYS32_statx)
-		note_statx(CALL_ARG5(&call));
+		return after_change(file, result || number == SYS64_ftruncate ||
+						  number == SYS32_ftruncate ||
+						  number == SYS32_ftruncate64);
+	if (number == SYS64_open || number == SYS32_open || number == SYS64_openat ||
+	    number == SYS32_openat)
+		note_opening(result, number == SYS64_open || number == SYS32_open
+					     ? CALL_ARG2(&call)
+					     : CALL_ARG3(&call));
+	else if (maps_file_for_writing(&call))
+		note_mapping((void *)file_of_current(CALL_ARG5(&call)));
 	else if (number == SYS64_utimensat)
 		note_setting(&call);
+	else
+		note_any_query(&call);
+	return 0;
+}
+
+/*
+ * Only the end of a request is seen, so a query may have come while it ran. The arguments after
+ * the request differ between kernels.
+ */
+TRACEPOINT("io_uring_complete")
+int BPF_PROG(stamps_ring_complete, void *ring, void *address)
+{
+	struct io_kiocb___stamps *request = (void *)address_of(address);
+	struct io_statx___stamps *statx = (void *)request;
+	struct file *file = BPF_CORE_READ(request, file);
+	struct stamp_query *query;
+
+	switch (BPF_CORE_READ(request, opcode)) {
+	case RING_STATX:
+		note_query(read_statx((__u64)BPF_CORE_READ(statx, buffer)), 0);
+		break;
+	case RING_WRITEV:
+	case RING_WRITE_FIXED:
+	case RING_WRITE:
+	case RING_SPLICE:
+	case RING_FTRUNCATE:
+		query = standing_query(file);
+		if (query)
+			report_change(STAMP_RING_WRITE, file, query);
+		break;
+	default:
+		break;
+	}
 	return 0;
 }
 
@@ -359,7 +604,11 @@ static __always_inline bool in_page_fault(void)
 SEC("fentry/file_update_time")
 int BPF_PROG(stamps_fault_entry, struct file *file)
 {
-	return in_page_fault() ? before_change((void *)address_of(file)) : 0;
+	if (!in_page_fault())
+		return 0;
+	/* The mapping may be older than the run, or made through overlayfs. */
+	note_mapping((void *)address_of(file));
+	return before_change((void *)address_of(file));
 }
 
 SEC("fexit/file_update_time")

@@ -20,7 +20,7 @@ struct stamps {
 
 struct stamp_query {
 	struct stamps seen;
-	__u64 boot_ns;
+	__u64 boot_ns, size;
 	struct actor reader;
 };
 
@@ -34,6 +34,8 @@ struct superblock {
 enum stamp_event_kind {
 	STAMP_COLLIDED,
 	STAMP_SET,
+	STAMP_MAPPED,
+	STAMP_RING_WRITE,
 };
 
 struct stamp_event {

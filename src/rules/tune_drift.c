@@ -218,6 +218,7 @@ static bool judge_server(const struct state *state, struct hearing *hearing,
 	int64_t key[3] = { (intptr_t)tuning };
 	struct record **server = table_find(&state->servers, key, sizeof(key));
 	struct selector selector = { tuning->comm, tuning->cgroup };
+	struct process named = { .comm = tuning->comm, .cgroup = tuning->cgroup };
 	const char *census = hearing_signal(hearing, "napi.epoll_sets");
 	bool has_sets = names_any(tuning, &state->sets);
 	/* Without a census only the sets at work are known, and the rest may be set any way. */
@@ -225,8 +226,8 @@ static bool judge_server(const struct state *state, struct hearing *hearing,
 	struct finding *finding;
 
 	if (!selector_keys(&selector) ||
-	    !terms_cover_process(state->terms, &(struct process){ .comm = tuning->comm,
-								  .cgroup = tuning->cgroup }) ||
+	    !(terms_cover_process(state->terms, &named) ||
+	      (server && terms_cover_process(state->terms, record_process(*server)))) ||
 	    (!some_unseen && (has_sets || (server && !wants_busy_polling(state, *server)))))
 		return false;
 	finding = add_finding(hearing, RESULT_UNKNOWN, "%s", selector_name(&selector).text);

@@ -172,7 +172,7 @@ def test_collisions(under):
     collision = {"type": "stamp.collision", "file": "/a", "cause": "tick", "comm": "cc", "pid": 7}
     for extra, status in ([], 0), ([collision], 1), ([loss("stamps", 1)], 3):
         records = [collision, *extra]
-        signals = {"stamps.changes": "tracepoint", "stamps.mapped_writes": "fentry"}
+        signals = {f"stamps.{name}": "fentry" for name in ("changes", "mapped_writes", "io_uring")}
         assert (
             under("stamp-collisions, max_collisions: 1", *records, signals=signals).status == status
         )

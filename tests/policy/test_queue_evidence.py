@@ -140,6 +140,14 @@ def test_a_value_that_no_set_was_seen_to_have_does_not_pass(under):
         assert run.verdict("tune-drift")["result"] == result
 
 
+def test_an_entry_for_a_unit_covers_its_untuned_server(under):
+    unit = {"cgroup": "/system.slice/cache.service", "unit": "cache.service"}
+    server = {"type": "process.seen", "pid": 7, "comm": "server", **unit}
+    policy = "rules:\n- {rule: tune-drift, unit: cache.service}\n" + SUSPEND
+    run = under(policy, APPLIED, server, SET | unit | {"comm": "helper"}, signals=SCAN)
+    assert run.verdict("tune-drift")["result"] == "fail"
+
+
 @pytest.mark.parametrize("number", [7, 4000])
 def test_keys_hold_no_pid_id_or_descriptor(under, number):
     process = {"pid": number, "fd": number, "comm": "server", "workload": "cache.service"}
@@ -162,7 +170,11 @@ def test_one_cause_is_one_finding(under):
     assert verdict["evidence"]["drifted"] == 8
 
 
-@pytest.mark.parametrize(("mapped_writes", "status"), [("fentry", 0), ("missing", 3)])
-def test_collisions_are_unknown_while_mapped_writes_are_not_watched(under, mapped_writes, status):
-    signals = {"stamps.changes": "tracepoint", "stamps.mapped_writes": mapped_writes}
+@pytest.mark.parametrize(
+    ("route", "mechanism", "status"),
+    [("mapped_writes", "missing", 3), ("io_uring", "missing", 3), ("io_uring", "absent", 0)],
+)
+def test_collisions_are_unknown_while_a_route_is_not_watched(under, route, mechanism, status):
+    signals = {f"stamps.{name}": "fentry" for name in ("changes", "mapped_writes", "io_uring")}
+    signals[f"stamps.{route}"] = mechanism
     assert under("rules:\n- {rule: stamp-collisions}\n", signals=signals).status == status

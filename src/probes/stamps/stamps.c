@@ -19,13 +19,20 @@ static const struct signal signals[] = {
 		.name = "changes",
 		.without = "collisions are not seen",
 		.sources = { { BY_TRACEPOINT, HOOKS(HOOK("stamps_exit"), HOOK("stamps_enter")),
-			       "every system call pays a little; io_uring and changes to anything but a file's contents are not seen" } },
+			       "every system call pays a little; changes to anything but a file's contents are not seen" } },
 	},
 	{
 		.name = "mapped_writes",
 		.without = "writes through a memory mapping are not seen",
 		.sources = { { BY_FENTRY,
 			       HOOKS(HOOK("stamps_fault_return"), HOOK("stamps_fault_entry")) } },
+	},
+	{
+		.name = "io_uring",
+		.without = "writes and queries through io_uring are not seen",
+		.needs = "io_kiocb.opcode",
+		.absent = "this kernel has no io_uring",
+		.sources = { { BY_TRACEPOINT, HOOKS(HOOK("stamps_ring_complete")) } },
 	},
 	{
 		.name = "mounts",
@@ -35,7 +42,7 @@ static const struct signal signals[] = {
 };
 
 enum {
-	STAMPS_MOUNTS = 2
+	STAMPS_MOUNTS = 3
 };
 
 /* These hold nothing that anyone builds from or backs up. */
@@ -181,11 +188,20 @@ static void event(struct probe_run *run, const struct event_header *header)
 	struct stamp_set set = { .file = path,
 				 .mtime_ns = collision.mtime_ns,
 				 .process = collision.process };
+	struct stamp_unwatched unwatched = {
+		.file = path,
+		.route = header->kind == STAMP_MAPPED ? "mapping" : "io_uring",
+		.process = collision.process,
+		.reader_pid = collision.reader_pid,
+		.reader_comm = collision.reader_comm,
+	};
 
 	if (header->kind == STAMP_COLLIDED)
 		probe_emit(run, &stamp_collision_type, &collision.record);
-	else
+	else if (header->kind == STAMP_SET)
 		probe_emit(run, &stamp_set_type, &set.record);
+	else
+		probe_emit(run, &stamp_unwatched_type, &unwatched.record);
 	free(path);
 }
 

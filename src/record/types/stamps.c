@@ -118,3 +118,41 @@ const struct record_type stamp_set_type = {
 	.metric = "slowpath_stamp_settings_total",
 	.metric_help = "times that a process chose a file's mtime",
 };
+
+static const struct field unwatched_fields[] = {
+	FIELD(struct stamp_unwatched, file, REQUIRED,
+	      "its path; for a mapping, as the reader gave it"),
+	FIELD(struct stamp_unwatched, route, REQUIRED,
+	      "`mapping` (it was mapped shared and writable) or `io_uring` (it had the same timestamps when a write ended)"),
+	PROCESS_FIELDS(struct stamp_unwatched),
+	FIELD(struct stamp_unwatched, reader_pid, 0, "the process that queried it"),
+	FIELD(struct stamp_unwatched, reader_comm, 0, "its name"),
+};
+
+struct name unwatched_story(const struct stamp_unwatched *unwatched)
+{
+	struct process reader = { .pid = unwatched->reader_pid, .comm = unwatched->reader_comm };
+
+	return make_name(
+		same_text(unwatched->route, "mapping")
+			? "%s queried %.256s while %s had it mapped for writing"
+			: "%s queried %.256s, and its timestamps were the same after %s wrote to it through io_uring",
+		process_name(&reader).text, unwatched->file,
+		process_name(&unwatched->process).text);
+}
+
+static void describe_unwatched(const struct record *record, FILE *out)
+{
+	fputs(unwatched_story((const void *)record).text, out);
+}
+
+const struct record_type stamp_unwatched_type = {
+	.name = "stamp.unwatched",
+	.help = "A file was queried, and may have changed afterwards in a way that neither its timestamps nor the probe can show. The process is the writer. A mapped file is reported at most once a second.",
+	.probe = "stamps",
+	RECORD_LAYOUT(struct stamp_unwatched, unwatched_fields),
+	.scope = SCOPE_PROCESS,
+	.summary = SUMMARY_COUNT,
+	.noun = "possible hidden change",
+	.describe = describe_unwatched,
+};

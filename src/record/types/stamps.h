@@ -33,10 +33,24 @@ struct stamp_set {
 	struct process process;
 };
 
-extern const struct record_type stamp_mount_type, stamp_collision_type, stamp_set_type;
+struct stamp_unwatched {
+	struct record record;
+	const char *file;
+	const char *route;
+	struct process process;
+	struct num reader_pid;
+	const char *reader_comm;
+};
 
-#define STAMP_RECORD_TYPES &stamp_mount_type, &stamp_collision_type, &stamp_set_type
+extern const struct record_type stamp_mount_type, stamp_collision_type, stamp_set_type,
+	stamp_unwatched_type;
+
+#define STAMP_RECORD_TYPES \
+	&stamp_mount_type, &stamp_collision_type, &stamp_set_type, &stamp_unwatched_type
 
 struct name collision_remedy(const struct stamp_collision *collision);
+
+/* "make (pid 7) queried out.db while app (pid 9) had it mapped for writing" */
+struct name unwatched_story(const struct stamp_unwatched *unwatched);
 
 #endif
