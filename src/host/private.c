@@ -291,6 +291,11 @@ int open_private_draft(const char *path, struct draft *draft)
 	}
 	if (!error)
 		error = start_draft(&place, draft);
+	/* A file of the user who ran sudo stays theirs, as it does when it is written in place. */
+	if (!error && old >= 0 && place.status.st_nlink == 1 &&
+	    fchown(draft->fd, place.status.st_uid, place.status.st_gid) && errno != EPERM &&
+	    errno != EINVAL)
+		error = -errno;
 	if (!error && (fd = fcntl(draft->fd, F_DUPFD_CLOEXEC, 0)) < 0)
 		error = -errno;
 	leave(&place);
