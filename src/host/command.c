@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "host/clock.h"
+#include "host/file_limit.h"
 #include "host/proc_stat.h"
 #include "util/units.h"
 
@@ -99,7 +100,9 @@ int command_start(struct command *command, char *const *argv, bool stdout_to_std
 	sigemptyset(&none);
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+	swap_file_limits();
 	error = posix_spawnp(&command->pid, argv[0], &actions, &attributes, argv, environ);
+	swap_file_limits();
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	if (error)

@@ -8,10 +8,14 @@
 #include <unistd.h>
 
 #include "bpf/arch.h"
+#include "host/file_limit.h"
 #include "probes/features.h"
 #include "probes/image.h"
 #include "probes/types.h"
 #include "util/text.h"
+
+/* For the event loop, outputs, and the files in /proc that a run reads as it goes. */
+#define SPARE_DESCRIPTORS 32
 
 /* One signal's progress through its sources. */
 struct choice {
@@ -24,7 +28,7 @@ struct choice {
 struct plan {
 	const struct attach_request *request;
 	struct choice *choices;
-	size_t count;
+	size_t count, map_count;
 	bool kernel_btf, compat;
 	int types; /* from extract_kernel_types(); negative to have libbpf search them all */
 };
@@ -97,6 +101,7 @@ static int vet_sources(struct plan *plan)
 {
 	struct features features;
 	struct bpf_object *object;
+	struct bpf_map *map;
 	int error = features_open(&features, plan->request->btf_path);
 
 	if (error)
@@ -104,6 +109,8 @@ static int vet_sources(struct plan *plan)
 	plan->kernel_btf = features.kernel_btf;
 	plan->compat = features_has(&features, COMPAT_FUNCTION);
 	object = open_object(plan);
+	bpf_object__for_each_map(map, object)
+		plan->map_count++;
 	plan->types = extract_kernel_types(&features, bpf_object__btf(object));
 	for (struct choice *choice = plan->choices; choice < plan->choices + plan->count;
 	     choice++) {
@@ -119,6 +126,21 @@ static int vet_sources(struct plan *plan)
 	bpf_object__close(object);
 	features_close(&features);
 	return 0;
+}
+
+/*
+ * Checked beforehand, because libbpf takes a lack of descriptors for a lack of kernel features,
+ * and a probe takes a file that it cannot open for a process that has gone.
+ */
+static int require_descriptors(const struct plan *plan)
+{
+	size_t count = plan->map_count + SPARE_DESCRIPTORS;
+
+	for (size_t i = 0; i < plan->count; i++)
+		for (const struct hook *hook = NULL;
+		     (hook = next_hook(plan, plan->choices[i].state->source, hook));)
+			count += 2; /* the program and its link */
+	return require_free_descriptors(count);
 }
 
 /* Load the programs of `count` choices. Returns NULL with errno set on failure. */
@@ -159,14 +181,21 @@ static void refuse(struct choice *choice, const char *what, const char *program,
 /* libbpf loads an object whole or not at all, so find the culprits by loading each alone. */
 static int isolate_failure(struct plan *plan)
 {
-	struct bpf_object *object = load(plan, NULL, 0);
+	struct bpf_object *object;
 	bool found = false;
+	int error = blame_lockdown();
 
-	if (!object)
+	if (error)
+		return error;
+	object = load(plan, NULL, 0);
+	error = object ? 0 : errno;
+	if (error && error != EPERM && blame_old_kernel())
+		return -ENOTSUP;
+	if (error)
 		return fail(
 			EPERM,
 			"the kernel refuses BPF here: %s; slowpath needs Linux 6.1 or later, and CAP_BPF and CAP_PERFMON outside any user namespace",
-			strerror(errno));
+			strerror(error));
 	bpf_object__close(object);
 	for (struct choice *choice = plan->choices; choice < plan->choices + plan->count;
 	     choice++) {
@@ -257,10 +286,10 @@ static int require_some_program(const struct plan *plan, const struct attachment
 {
 	for (size_t i = 0; i < plan->count && !attachment->program_count; i++)
 		if (plan->choices[i].state->refused)
-			return fail(
-				EPERM,
-				"no probe can attach (%s); set SLOWPATH_DEBUG=1 to see the kernel's reasons",
-				plan->choices[i].state->refused);
+			return blame_old_kernel()
+				       ?: fail(EPERM,
+					       "no probe can attach (%s); set SLOWPATH_DEBUG=1 to see the kernel's reasons",
+					       plan->choices[i].state->refused);
 	return 0;
 }
 
@@ -271,9 +300,11 @@ int attach(const struct attach_request *request, struct attachment *attachment)
 
 	quieten_libbpf();
 	list_choices(&plan);
-	error = vet_sources(&plan);
+	error = require_free_descriptors(SPARE_DESCRIPTORS);
+	if (!error)
+		error = vet_sources(&plan);
 	/* Each round that fails rules out at least one source. */
-	while (!error) {
+	while (!error && !(error = require_descriptors(&plan))) {
 		attachment->object = load(&plan, plan.choices, plan.count);
 		if (!attachment->object)
 			error = isolate_failure(&plan);

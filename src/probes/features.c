@@ -6,12 +6,14 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "host/files.h"
 #include "util/base.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+#define OLDEST_KERNEL "6.1"
 
 static wchar_t digest(const char *name)
 {
@@ -51,11 +53,56 @@ static int find_type(struct features *features, const char *name, unsigned int k
 	return -ENOENT;
 }
 
+/* The version only explains a failure. An older kernel with enough backports is let try. */
+int blame_old_kernel(void)
+{
+	struct utsname host;
+
+	if (uname(&host) || strverscmp(host.release, OLDEST_KERNEL) >= 0)
+		return 0;
+	return fail(ENOTSUP,
+		    "Linux %s is too old for the probes; boot Linux " OLDEST_KERNEL " or later",
+		    host.release);
+}
+
+static bool loads(const struct bpf_insn *instructions, size_t count)
+{
+	int program = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "slowpath_try", "GPL",
+				    instructions, count, NULL);
+
+	return program >= 0 && !close(program);
+}
+
+/* Found by trying, since securityfs is seldom mounted in a container. */
+int blame_lockdown(void)
+{
+	static const struct bpf_insn program[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_X,
+		  .dst_reg = BPF_REG_1,
+		  .src_reg = BPF_REG_10 },
+		{ .code = BPF_ALU64 | BPF_ADD, .dst_reg = BPF_REG_1, .imm = -8 },
+		{ .code = BPF_ALU64 | BPF_MOV, .dst_reg = BPF_REG_2, .imm = 8 },
+		{ .code = BPF_ALU64 | BPF_MOV, .dst_reg = BPF_REG_3 },
+		{ .code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_probe_read },
+		/* These two alone are a program that reads nothing. */
+		{ .code = BPF_ALU64 | BPF_MOV, .dst_reg = BPF_REG_0 },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+
+	if (loads(program, ARRAY_SIZE(program)) || !loads(program + ARRAY_SIZE(program) - 2, 2))
+		return 0;
+	return fail(
+		EPERM,
+		"the kernel is locked down (lockdown=confidentiality), so BPF may not read its memory; reboot with lockdown=integrity, which allows that");
+}
+
 int features_open(struct features *features, const char *btf_path)
 {
 	struct btf *own = btf__parse_raw(KERNEL_BTF);
 
 	*features = (struct features){ .btf = own, .kernel_btf = own };
+	if (!btf_path && !own && blame_old_kernel())
+		return -ENOTSUP;
 	if (!btf_path && !own)
 		return fail(
 			ENOENT,

@@ -26,7 +26,7 @@ void promise_observe(struct promise *promise, const char *rule, const struct rec
 		return;
 	if (trial->inapplicable) {
 		keep_first(&promise->inapplicable, record);
-	} else if (!trial->value.known) {
+	} else if (!trial->value.known || (!trial->min.known && !trial->max.known)) {
 		keep_first(&promise->unmeasured, record);
 	} else if (below(trial) || (trial->max.known && trial->value.value > trial->max.value)) {
 		keep_first(&promise->broken, record);
@@ -82,10 +82,12 @@ static struct finding *weigh(struct promise *promise, struct hearing *hearing)
 	} else if (promise->unmeasured) {
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason, "Could not measure %s: %s.", promise->unmeasured->trial,
-		       promise->unmeasured->unmeasured ? promise->unmeasured->unmeasured
-						       : "no reason was recorded");
-		append(&finding->remedy,
-		       "Run slowpath verify again, as root, while the CPUs have time to spare.");
+		       promise->unmeasured->unmeasured
+			       ? promise->unmeasured->unmeasured
+			       : "its value or its bounds were not recorded");
+		append(&finding->remedy, "%s",
+		       promise->unmeasured->remedy
+			       ?: "Run slowpath verify again, as root, while the CPUs have time to spare.");
 	} else if (promise->trials_kept) {
 		append(&finding->reason, "Kept in %s: %s.",
 		       show_counted(promise->trials_kept, "trial").text, finding->rule->help);
@@ -121,7 +123,9 @@ void promise_judge_lossy(struct promise *promise, struct hearing *hearing, const
 	struct finding *finding = weigh(promise, hearing);
 	int64_t lost = hearing_lost(hearing, signal);
 
-	if (finding->result == RESULT_PASS && !promise->trials_kept && lost >= promise->sightings)
+	/* That many breaches would have cost it the pass. */
+	if (finding->result == RESULT_PASS && !promise->trials_kept &&
+	    lost > promise->sightings / 10)
 		doubt_finding(finding, lost);
 }
 

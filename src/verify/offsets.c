@@ -89,10 +89,15 @@ static int read_inside(void *data)
 	return error ? error : reading->take(reading);
 }
 
+bool lacks_time_namespaces(int error)
+{
+	return error == -EINVAL && access("/proc/self/ns/time", F_OK);
+}
+
 /* Returns whether the trials can go on. */
 static bool check_setup(struct trials *trials, int error)
 {
-	if (error == -EINVAL)
+	if (lacks_time_namespaces(error))
 		report_inapplicable(trials, "this kernel has no time namespaces");
 	else if (error)
 		report_error(trials, "making a time namespace", error);

@@ -141,6 +141,11 @@ static bool measure(struct trials *trials, struct trial *trial)
 		error = in_child(conduct, trial, sizeof(*trial));
 		if (error == -ENOPROTOOPT)
 			report_inapplicable(trials, "this kernel has no IRQ suspension");
+		else if (error == -NO_VETH)
+			report_obstacle(
+				trials, "anything",
+				"the kernel has no veth driver, and could not load one",
+				"Load it with modprobe veth, which may need the kernel's modules to be installed, or boot a kernel with CONFIG_VETH.");
 		else if (error)
 			report_error(trials, "using a private veth pair", error);
 		if (error || !trial->spoilt)

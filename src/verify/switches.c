@@ -54,6 +54,20 @@ static int request(const char *name)
 	return !*name || clocksource_is_current(name) ? 0 : -ENODEV;
 }
 
+static bool jumped_ahead(const struct pace *pace)
+{
+	return pace->drift_ns > pace->tolerance_ns;
+}
+
+/* A starved CPU can lose time in a switch but not gain it, so one jump ahead is enough. */
+static bool tells_more(const struct pace *pace, const struct pace *kept)
+{
+	if (jumped_ahead(kept) || jumped_ahead(pace))
+		return !jumped_ahead(kept);
+	return !kept->tolerance_ns || magnitude(pace->drift_ns) - pace->tolerance_ns <
+					      magnitude(kept->drift_ns) - kept->tolerance_ns;
+}
+
 static int timed_switch(const char *name, struct pace *best)
 {
 	struct pace_mark before = mark_pace(), after;
@@ -61,9 +75,7 @@ static int timed_switch(const char *name, struct pace *best)
 	struct pace pace;
 
 	after = mark_pace();
-	if (!error && measure_pace(&before, &after, &pace) &&
-	    (!best->tolerance_ns || magnitude(pace.drift_ns) - pace.tolerance_ns <
-					    magnitude(best->drift_ns) - best->tolerance_ns))
+	if (!error && measure_pace(&before, &after, &pace) && tells_more(&pace, best))
 		*best = pace;
 	return error;
 }
@@ -73,7 +85,7 @@ static void report_pace(struct trials *trials, const char *from, const char *to,
 {
 	struct name what = make_name("monotonic time's gain on the TSC from %s to %s", from, to);
 
-	if (!pace->tolerance_ns || pace->tolerance_ns > STARVED_NS / 4)
+	if (!jumped_ahead(pace) && (!pace->tolerance_ns || pace->tolerance_ns > STARVED_NS / 4))
 		report_unmeasured(trials, what.text, STARVED);
 	else
 		report_time(trials, what.text, pace->drift_ns, NUM(-pace->tolerance_ns),
@@ -152,7 +164,9 @@ void try_clocksource_switches(struct trials *trials)
 		report_inapplicable(
 			trials,
 			"switching the clocksource affects the whole host, so it needs --disruptive");
-	else if (!home || !available || !strchr(available, ' '))
+	else if (!home || !available)
+		report_no_clocksource(trials);
+	else if (!strchr(available, ' '))
 		report_inapplicable(trials, "this host has only one clocksource");
 	else if (!counter_is_trusted())
 		report_inapplicable(

@@ -22,11 +22,17 @@ struct trials {
 void report_count(struct trials *trials, const char *what, int64_t count, int64_t expected);
 void report_time(struct trials *trials, const char *what, int64_t ns, struct num min_ns,
 		 struct num max_ns);
+void report_obstacle(struct trials *trials, const char *what, const char *why, const char *remedy);
+/* For a disturbance that passes. */
 void report_unmeasured(struct trials *trials, const char *what, const char *why);
 void report_inapplicable(struct trials *trials, const char *why);
 
 /* Unmeasured, because a step failed with this negative errno. */
 void report_error(struct trials *trials, const char *step, int error);
+void report_no_clocksource(struct trials *trials);
+
+/* Whether making a time namespace failed because the kernel has none. */
+bool lacks_time_namespaces(int error);
 
 void try_fast_clocks(struct trials *trials);
 void try_clocksource_switches(struct trials *trials);

@@ -97,6 +97,7 @@ static int feed_trials(struct trial_feed *feed, const struct record *end)
 			.rule = plan[i].rule->name,
 			.trial = "anything",
 			.unmeasured = "the run ended before these trials did",
+			.remedy = "Run slowpath verify again, and let it finish.",
 		};
 
 		if (!tried[i])

@@ -33,6 +33,23 @@ static void describe_end(struct rtnl_link *link, const char *name)
 	nl_addr_put(address);
 }
 
+static int errno_of(int netlink_error)
+{
+	switch (-netlink_error) {
+	case NLE_SUCCESS:
+		return 0;
+	case NLE_OPNOTSUPP:
+		return -NO_VETH;
+	case NLE_PERM:
+	case NLE_NOACCESS:
+		return -EPERM;
+	case NLE_NOMEM:
+		return -ENOMEM;
+	default:
+		return -EIO;
+	}
+}
+
 static int create_pair(int sender_namespace)
 {
 	struct rtnl_link *link = must_have(rtnl_link_veth_alloc()),
@@ -46,7 +63,7 @@ static int create_pair(int sender_namespace)
 	if (!error)
 		error = rtnl_link_add(route, link, NLM_F_CREATE | NLM_F_EXCL);
 	nl_socket_free(route);
-	return error ? -ENODEV : 0;
+	return errno_of(error);
 }
 
 /* A socket stays in the namespace that it was made in, and so do its ioctls. */

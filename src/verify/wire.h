@@ -3,7 +3,12 @@
 #ifndef VERIFY_WIRE_H
 #define VERIFY_WIRE_H
 
+#include <errno.h>
+
 #include "host/netdev.h"
+
+/* The error for a kernel that has no veth driver, and could not load one. */
+#define NO_VETH ENOPKG
 
 struct wire {
 	int sender;

@@ -19,6 +19,8 @@ DEBIAN = {
     "7.x": ("trixie-backports", r"7\."),
 }
 MATRIX = [*DEBIAN, "patched"]
+# Too old for slowpath, which must say so.
+DEBIAN["5.10"] = ("bullseye", r"5\.10\.")
 
 
 def newest_packages(names: list[str], version: str) -> list[str]:

@@ -11,6 +11,7 @@ static const struct field trial_fields[] = {
 	FIELD(struct promise_trial, min, 0, "the least that keeps the promise"),
 	FIELD(struct promise_trial, max, 0, "the most that keeps the promise"),
 	FIELD(struct promise_trial, unmeasured, 0, "why the trial gave no value"),
+	FIELD(struct promise_trial, remedy, 0, "what would let it give one"),
 	FIELD(struct promise_trial, inapplicable, 0, "why the promise does not apply here"),
 };
 

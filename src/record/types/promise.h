@@ -14,6 +14,7 @@ struct promise_trial {
 	struct num min;
 	struct num max;
 	const char *unmeasured;
+	const char *remedy;
 	const char *inapplicable;
 };
 
