@@ -157,7 +157,7 @@ tests:
           - exp_labels: {job: slowpath, instance: a, severity: info}
             exp_annotations:
               summary: "slowpath has no room for new series on a"
-              description: "Totals and verdicts stay right, but new names share one series until a restart."
+              description: "Totals and verdicts stay right, but small new names share one series until others fall idle."
 
   - name: only a failed recording alerts
     interval: 1m

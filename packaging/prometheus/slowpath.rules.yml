@@ -82,7 +82,7 @@ groups:
           severity: info
         annotations:
           summary: "slowpath has no room for new series on {{ $labels.instance }}"
-          description: "Totals and verdicts stay right, but new names share one series until a restart."
+          description: "Totals and verdicts stay right, but small new names share one series until others fall idle."
 
       - alert: SlowpathFlightRecordingFailed
         expr: increase(slowpath_flight_recordings_total{result="failed"}[1h]) > 0

@@ -136,6 +136,7 @@ int command_serve(int argc, char **argv)
 	};
 	int result;
 
+	hold_server_signals();
 	parse_endpoint(DEFAULT_LISTEN, &server.listen);
 	result = parse_run_options(&line, &options, argc, argv);
 	if (!result && listing)

@@ -56,15 +56,10 @@ static int close_destination(void *cookie)
 	return finished ? 0 : EOF;
 }
 
-static int open_file(struct writer *writer)
+static void adopt(struct writer *writer, int fd)
 {
-	int fd = writer->all_or_nothing ? open_private_draft(writer->path, &writer->draft)
-					: open_private(writer->path);
-	struct destination *to;
+	struct destination *to = xalloc(sizeof(*to));
 
-	if (fd < 0)
-		return fd;
-	to = xalloc(sizeof(*to));
 	to->stream.fd = fd;
 	if (same_text(strrchr(writer->path, '.'), ".zst")) {
 		to->zstd = must_have(ZSTD_createCCtx());
@@ -74,6 +69,16 @@ static int open_file(struct writer *writer)
 	writer->file = must_have(fopencookie(
 		to, "w",
 		(cookie_io_functions_t){ .write = write_out, .close = close_destination }));
+}
+
+static int open_file(struct writer *writer)
+{
+	int fd = writer->all_or_nothing ? open_private_draft(writer->path, &writer->draft)
+					: open_private(writer->path);
+
+	if (fd < 0)
+		return fd;
+	adopt(writer, fd);
 	return 0;
 }
 
@@ -99,7 +104,7 @@ static int take(struct sink *sink, const struct record *record)
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
 
-	if (!writer->written && !writer->failed)
+	if (!writer->file && !writer->written && !writer->failed)
 		writer->failed = open_file(writer);
 	if (writer->failed || !writer->file)
 		return -EIO;
@@ -119,6 +124,12 @@ static int flush(struct sink *sink)
 void writer_init(struct writer *writer, const char *path)
 {
 	*writer = (struct writer){ .sink = { take, flush }, .path = path };
+}
+
+void writer_init_fd(struct writer *writer, int fd, const char *name)
+{
+	writer_init(writer, name);
+	adopt(writer, fd);
 }
 
 int writer_close(struct writer *writer)

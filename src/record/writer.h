@@ -21,6 +21,9 @@ struct writer {
  * closed when the end arrives, so the result of taking the end says whether all was written.
  */
 void writer_init(struct writer *writer, const char *path);
+
+/* The same, into a descriptor that the writer then owns. The name stands for the path. */
+void writer_init_fd(struct writer *writer, int fd, const char *name);
 int writer_close(struct writer *writer);
 
 #endif

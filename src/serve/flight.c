@@ -3,12 +3,16 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -16,12 +20,19 @@
 #include "host/private.h"
 #include "record/types/process.h"
 #include "record/writer.h"
+#include "serve/log.h"
 #include "util/units.h"
 
 #define PREFIX "flight-"
 #define SUFFIX ".jsonl.zst"
 #define PARTIAL ".flight-partial.zst"
 #define BLOCK_BYTES 4096
+
+/* The bits of the child's exit status. */
+enum {
+	NOT_SAVED = 1,
+	NOT_LOGGED = 2
+};
 
 /* PREFIX SERIAL-TIME-CAUSE SUFFIX. The serial gives the order, as the clock may be what is wrong.
  */
@@ -30,6 +41,11 @@ struct saved {
 	int64_t serial, bytes;
 	size_t cause_at;
 };
+
+static int64_t in_blocks(int64_t bytes)
+{
+	return (bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+}
 
 static bool parse_name(const char *name, struct saved *saved)
 {
@@ -68,7 +84,7 @@ static struct table list_saved(void)
 		if (!parse_name(entry->d_name, &saved) || lstat(entry->d_name, &status) ||
 		    !S_ISREG(status.st_mode))
 			continue;
-		saved.bytes = (status.st_size + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+		saved.bytes = in_blocks(status.st_size);
 		*(struct saved *)table_get_named(&list, sizeof(saved), NULL, "%s", entry->d_name) =
 			saved;
 	}
@@ -104,17 +120,32 @@ static struct saved *least_missed(const struct table *list)
 	return choice;
 }
 
-static void shrink(struct table *list, int64_t max_bytes)
+static int64_t total_bytes(const struct table *list)
 {
 	int64_t total = 0;
 
 	table_for_each(struct saved, saved, list)
 		total += saved->bytes;
-	for (struct saved *saved; total > max_bytes && (saved = least_missed(list));) {
+	return total;
+}
+
+/* Returns the bytes that it took, or -1 if there is none left. */
+static int64_t delete_one(struct table *list)
+{
+	struct saved *saved = least_missed(list);
+	int64_t bytes = saved ? saved->bytes : -1;
+
+	if (saved) {
 		unlink(saved->name.text);
-		total -= saved->bytes;
 		table_remove(list, saved);
 	}
+	return bytes;
+}
+
+static void shrink(struct table *list, int64_t max_bytes)
+{
+	for (int64_t total = total_bytes(list); total > max_bytes && table_size(list);)
+		total -= delete_one(list);
 }
 
 static struct name next_name(const struct table *list, const struct window *window,
@@ -130,30 +161,80 @@ static struct name next_name(const struct table *list, const struct window *wind
 	return make_name(PREFIX "%06" PRId64 "-%s-%s" SUFFIX, add_clamped(serial, 1), stamp, cause);
 }
 
+/* In memory, so that its size is known before anything is deleted for it. Returns the file. */
+static int compose(const struct window *window)
+{
+	int fd = memfd_create("slowpath-flight", 0), copy = fd < 0 ? fd : dup(fd), error;
+	struct writer writer;
+
+	if (copy < 0)
+		return fail(EIO, "cannot make a flight recording: %s", strerror(errno));
+	writer_init_fd(&writer, copy, PARTIAL);
+	error = window_replay(window, &writer.sink);
+	return writer_close(&writer) || error ? -EIO : fd;
+}
+
+/* Returns 0 or an errno. */
+static int write_partial(int recording, off_t bytes)
+{
+	int fd = open(PARTIAL, O_WRONLY | O_CREAT | O_EXCL, 0600), error = 0;
+
+	if (fd < 0)
+		return errno;
+	for (off_t done = 0; !error && done < bytes;) {
+		ssize_t sent = sendfile(fd, recording, &done, bytes - done);
+
+		error = sent > 0 ? 0 : sent ? errno : EIO;
+	}
+	if (close(fd) && !error)
+		error = errno;
+	if (error)
+		unlink(PARTIAL);
+	return error;
+}
+
+static bool could_fit(const struct table *list, int64_t bytes)
+{
+	struct statvfs disk;
+
+	return total_bytes(list) +
+		       (statvfs(".", &disk) ? 0 : (int64_t)(disk.f_bavail * disk.f_frsize)) >=
+	       bytes;
+}
+
+/* Deleting stops if it does not help, as when something else takes the space that is freed. */
+static int write_making_room(struct table *list, int recording, off_t bytes)
+{
+	int64_t freed = 0;
+	int error;
+
+	unlink(PARTIAL);
+	while (((error = write_partial(recording, bytes)) == ENOSPC || error == EDQUOT) &&
+	       table_size(list) && could_fit(list, bytes) && freed < 2 * in_blocks(bytes))
+		freed += delete_one(list);
+	return error;
+}
+
 /* In the child, whose current directory is the recorder's. */
 static int save(const struct flight_recorder *recorder, const struct window *window)
 {
 	struct table list = list_saved();
 	struct name name = next_name(&list, window, recorder->cause);
-	struct writer writer;
-	struct stat status;
-	int error;
+	int recording = compose(window), error;
+	off_t bytes;
 
-	unlink(PARTIAL);
-	writer_init(&writer, PARTIAL);
-	error = window_replay(window, &writer.sink);
-	if (writer_close(&writer) || error || stat(PARTIAL, &status)) {
-		unlink(PARTIAL);
-		return fail(EIO, "no flight recording was saved in %s; check its free space",
-			    recorder->path);
-	}
-	if (status.st_size > recorder->max_bytes) {
-		unlink(PARTIAL);
+	if (recording < 0)
+		return recording;
+	bytes = lseek(recording, 0, SEEK_END);
+	if (bytes > recorder->max_bytes)
 		return fail(EFBIG,
 			    "a flight recording of %s was not saved; raise --flight-max-size",
-			    show_counted(status.st_size, "byte").text);
-	}
-	shrink(&list, recorder->max_bytes - status.st_size);
+			    show_counted(bytes, "byte").text);
+	error = write_making_room(&list, recording, bytes);
+	if (error)
+		return fail(EIO, "a flight recording of %s was not saved in %s: %s; check its disk",
+			    show_counted(bytes, "byte").text, recorder->path, strerror(error));
+	shrink(&list, recorder->max_bytes - bytes);
 	if (rename(PARTIAL, name.text))
 		return fail(EIO, "cannot save %s/%s: %s", recorder->path, name.text,
 			    strerror(errno));
@@ -170,6 +251,15 @@ static int run_writer(const struct flight_recorder *recorder, const struct windo
 	return save(recorder, window);
 }
 
+static int run_child(const struct flight_recorder *recorder, const struct window *window)
+{
+	int error;
+
+	log_queue_forget();
+	error = run_writer(recorder, window);
+	return (error ? NOT_SAVED : 0) | (log_queue_close() ? 0 : NOT_LOGGED);
+}
+
 static void start_writer(struct flight_recorder *recorder, const struct window *window)
 {
 	sigset_t all, before;
@@ -182,7 +272,7 @@ static void start_writer(struct flight_recorder *recorder, const struct window *
 	sigprocmask(SIG_BLOCK, &all, &before);
 	pid = fork();
 	if (!pid)
-		_exit(run_writer(recorder, window) ? EXIT_CANNOT_RUN : EXIT_FINE);
+		_exit(run_child(recorder, window));
 	if (pid < 0) {
 		log_error("cannot start to write a flight recording: %s", strerror(errno));
 		recorder->failed++;
@@ -208,7 +298,9 @@ static void reap(struct flight_recorder *recorder, const struct window *window, 
 	if (!pid || (pid < 0 && errno == EINTR))
 		return;
 	recorder->writer = 0;
-	if (status)
+	if (WIFEXITED(status) && WEXITSTATUS(status) & NOT_LOGGED)
+		log_count_dropped();
+	if (!WIFEXITED(status) || WEXITSTATUS(status) & NOT_SAVED)
 		recorder->failed++;
 	else
 		recorder->written++;

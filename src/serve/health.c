@@ -10,6 +10,7 @@
 #include "host/files.h"
 #include "serve/exposition.h"
 #include "serve/http.h"
+#include "serve/log.h"
 
 struct own_metric {
 	struct family family;
@@ -132,6 +133,16 @@ static struct num clients_dropped(const struct server *server)
 	return NUM(http_clients_dropped(server->http));
 }
 
+static struct num lines_dropped(const struct server *server)
+{
+	return NUM(log_lines_dropped());
+}
+
+static struct num expired(const struct server *server)
+{
+	return NUM(server->metrics.counters.expired);
+}
+
 static const struct own_metric metrics[] = {
 	{ { "slowpath_rule_verdict", "gauge", "rule severity result",
 	    "1 for the rule's worst result over the window, and 0 for the other three" },
@@ -166,12 +177,18 @@ static const struct own_metric metrics[] = {
 	{ { "slowpath_overflowed_records_total", "counter", "",
 	    "records that were counted in an overflow series, for lack of room for their labels" },
 	  overflowed },
+	{ { "slowpath_expired_series_total", "counter", "",
+	    "series that were removed, for being idle or to make room" },
+	  expired },
 	{ { "slowpath_flight_recordings_total", "counter", "result",
 	    "flight recordings written, and failed; only with --flight-dir" },
 	  .print = print_recordings },
 	{ { "slowpath_http_clients_dropped_total", "counter", "",
 	    "connections closed for being too slow, too long or too many" },
 	  clients_dropped },
+	{ { "slowpath_log_lines_dropped_total", "counter", "",
+	    "lines left out of the log because standard error took no more" },
+	  lines_dropped },
 };
 
 void print_health(const struct server *server, FILE *out)

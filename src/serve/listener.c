@@ -3,7 +3,9 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "util/units.h"
@@ -80,4 +82,27 @@ int listen_on(union endpoint *endpoint)
 		    error == EACCES	  ? "a port below 1024 needs CAP_NET_BIND_SERVICE"
 		    : error == EADDRINUSE ? "stop what holds that port, or give --listen another"
 					  : "give --listen one of this host's addresses");
+}
+
+void notify_ready(void)
+{
+	static const char ready[] = "READY=1";
+	const char *path = getenv("NOTIFY_SOCKET");
+	struct sockaddr_un address = { AF_UNIX };
+	size_t length = path ? strlen(path) : 0;
+	int fd;
+
+	if (!length || length > sizeof(address.sun_path))
+		return;
+	memcpy(address.sun_path, path, length);
+	/* An at sign stands for the NUL that starts an abstract name. */
+	if (*path == '@')
+		address.sun_path[0] = '\0';
+	fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (fd < 0 || sendto(fd, ready, strlen(ready), 0, (void *)&address,
+			     offsetof(struct sockaddr_un, sun_path) + length) < 0)
+		log_warning("cannot tell the service manager at %s of the start: %s", path,
+			    strerror(errno));
+	if (fd >= 0)
+		close(fd);
 }

@@ -21,4 +21,7 @@ struct name endpoint_name(const union endpoint *endpoint);
  */
 int listen_on(union endpoint *endpoint);
 
+/* Tell systemd, if it is waiting, that the service has started. */
+void notify_ready(void);
+
 #endif

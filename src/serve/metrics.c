@@ -13,111 +13,6 @@
 /* The last tenth is for overflow rows, verdicts and slowpath's own health. */
 #define MAX_COUNTER_SERIES (MAX_SERIES * 75 / 100)
 #define MAX_GAUGE_SERIES (MAX_SERIES * 15 / 100)
-/* Processes can take any name, and must not crowd out the queues. */
-#define MAX_SERIES_OF_TYPE (MAX_SERIES * 30 / 100)
-
-#define OVERFLOW_LABEL "overflow=\"true\""
-
-/* Never removed, so no counter and no sum of counters goes down. */
-struct row {
-	char *labels;
-	struct record *totals;
-	int64_t records;
-};
-
-struct sheet {
-	char *label_names;
-	size_t width; /* series in a row */
-	struct table rows;
-};
-
-static size_t series_in_row(const struct record_type *type)
-{
-	size_t width = type->metric != NULL;
-
-	for (size_t i = 0; i < type->field_count; i++) {
-		const struct field *field = &type->fields[i];
-
-		/* A histogram also has +Inf, a sum and a count. */
-		if (field->metric)
-			width += field->histogram ? field->histogram->bounds + 3 : 1;
-	}
-	return width;
-}
-
-static char *label_names(const struct record_type *type)
-{
-	char *names = xstrdup(type->labels ? type->labels : "");
-
-	for (size_t i = 0; !type->labels && i < type->field_count; i++)
-		if (type->fields[i].flags & KEY && type->fields[i].kind == FIELD_TEXT)
-			append(&names, "%s%s", *names ? " " : "", type->fields[i].name);
-	return names;
-}
-
-static struct sheet *sheet_for(struct ledger *ledger, const struct record_type *type)
-{
-	bool fresh;
-	struct sheet *sheet =
-		table_get(&ledger->sheets, &type, sizeof(void *), sizeof(*sheet), &fresh);
-
-	if (fresh) {
-		sheet->label_names = label_names(type);
-		sheet->width = series_in_row(type);
-	}
-	return sheet;
-}
-
-static struct row *row_for(struct sheet *sheet, const struct record_type *type, const char *labels)
-{
-	bool fresh;
-	struct row *row = table_get(&sheet->rows, labels, strlen(labels), sizeof(*row), &fresh);
-
-	if (!fresh)
-		return row;
-	row->labels = xstrdup(labels);
-	row->totals = xalloc(type->size);
-	row->totals->type = type;
-	/* The others may never be measured, and then stay absent. */
-	for (size_t i = 0; i < type->field_count; i++)
-		if (type->fields[i].flags & REQUIRED && type->fields[i].flags & SUM)
-			*(struct num *)field_in(row->totals, &type->fields[i]) = NUM(0);
-	return row;
-}
-
-/* Where gauges share their labels, the highest stands for them. */
-static void raise_gauges(struct record *highest, const struct record *record)
-{
-	for (size_t i = 0; i < record->type->field_count; i++) {
-		const struct field *field = &record->type->fields[i];
-		struct num *high = field_in(highest, field), *value = field_in(record, field);
-
-		if (field->metric && value->known && (!high->known || value->value > high->value))
-			*high = *value;
-	}
-}
-
-static void enter(struct ledger *ledger, const struct record *record, size_t max_series)
-{
-	struct sheet *sheet = sheet_for(ledger, record->type);
-	char *labels = record_labels(record, sheet->label_names);
-	struct row *row = table_find(&sheet->rows, labels, strlen(labels));
-
-	if (!row && ledger->series + sheet->width <= max_series &&
-	    table_size(&sheet->rows) * sheet->width < MAX_SERIES_OF_TYPE) {
-		row = row_for(sheet, record->type, labels);
-		ledger->series += sheet->width;
-	} else if (!row) {
-		row = row_for(sheet, record->type, OVERFLOW_LABEL);
-		ledger->overflowed++;
-	}
-	free(labels);
-	row->records++;
-	if (record->type->lasts)
-		raise_gauges(row->totals, record);
-	else
-		record_accumulate(row->totals, record);
-}
 
 /* Whether anything could give records of this type. */
 static bool is_watched(const struct header *header, const struct record_type *type)
@@ -134,16 +29,9 @@ static bool is_watched(const struct header *header, const struct record_type *ty
 /* A total that starts from 0 lets a query see the first event, and tell none from not watched. */
 static void open_sheets(struct ledger *ledger, const struct header *header, bool lasting)
 {
-	for (const struct record_type *const *type = record_types; *type; type++) {
-		struct sheet *sheet;
-
-		if (!(*type)->lasts == lasting || !series_in_row(*type) ||
-		    !is_watched(header, *type))
-			continue;
-		sheet = sheet_for(ledger, *type);
-		if (!*sheet->label_names || !lasting)
-			row_for(sheet, *type, *sheet->label_names ? OVERFLOW_LABEL : "");
-	}
+	for (const struct record_type *const *type = record_types; *type; type++)
+		if (!(*type)->lasts != lasting && series_in_row(*type) && is_watched(header, *type))
+			ledger_open_sheet(ledger, *type);
 }
 
 void metrics_add(struct metrics *metrics, const struct record *record)
@@ -152,33 +40,23 @@ void metrics_add(struct metrics *metrics, const struct record *record)
 
 	if (type == &header_type) {
 		record_keep(&metrics->header, record);
+		metrics->counters.interval_ns = metrics->header->interval_ns.value;
 		open_sheets(&metrics->counters, metrics->header, false);
 	}
 	if (series_in_row(type) || type->amends)
 		state_apply(&metrics->state, record);
 	if (series_in_row(type) && !type->lasts)
-		enter(&metrics->counters, record, MAX_COUNTER_SERIES);
+		ledger_enter(&metrics->counters, record, MAX_COUNTER_SERIES);
 }
 
-static void free_row(void *value)
+void metrics_expire(struct metrics *metrics, int64_t now_ns)
 {
-	struct row *row = value;
-
-	free(row->labels);
-	record_free(row->totals);
-}
-
-static void free_sheet(void *value)
-{
-	struct sheet *sheet = value;
-
-	free(sheet->label_names);
-	table_clear(&sheet->rows, free_row);
+	ledger_expire(&metrics->counters, now_ns);
 }
 
 void metrics_release(struct metrics *metrics)
 {
-	table_clear(&metrics->counters.sheets, free_sheet);
+	ledger_release(&metrics->counters);
 	state_release(&metrics->state);
 	record_free(metrics->header);
 }
@@ -284,13 +162,13 @@ static void print_type(FILE *out, const struct record_type *type, const struct s
 		field = field->metric ? print_fields(out, type, field, sheet) : field + 1;
 }
 
-void metrics_print(const struct metrics *metrics, FILE *out)
+void metrics_print(struct metrics *metrics, FILE *out)
 {
 	struct ledger gauges = { 0 };
 
 	open_sheets(&gauges, metrics->header, true);
 	table_for_each(struct record *, lasting, &metrics->state.records)
-		enter(&gauges, *lasting, MAX_GAUGE_SERIES);
+		ledger_enter(&gauges, *lasting, MAX_GAUGE_SERIES);
 	for (const struct record_type *const *type = record_types; *type; type++) {
 		const struct ledger *ledger = (*type)->lasts ? &gauges : &metrics->counters;
 		const struct sheet *sheet = table_find(&ledger->sheets, type, sizeof(void *));
@@ -298,7 +176,8 @@ void metrics_print(const struct metrics *metrics, FILE *out)
 		if (sheet)
 			print_type(out, *type, sheet);
 	}
-	table_clear(&gauges.sheets, free_sheet);
+	ledger_release(&gauges);
+	metrics->counters.scrapes++;
 }
 
 void print_metric_reference(FILE *out)

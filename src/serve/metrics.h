@@ -4,16 +4,8 @@
 #define SERVE_METRICS_H
 
 #include "record/types/run.h"
+#include "serve/ledger.h"
 #include "serve/state.h"
-
-#define MAX_SERIES 10000
-
-/* Rows of series, by record type and then by labels. */
-struct ledger {
-	struct table sheets;
-	size_t series;
-	int64_t overflowed; /* records that went to an overflow row */
-};
 
 /* Starts zeroed. */
 struct metrics {
@@ -24,7 +16,10 @@ struct metrics {
 
 /* The header comes first. */
 void metrics_add(struct metrics *metrics, const struct record *record);
-void metrics_print(const struct metrics *metrics, FILE *out);
+void metrics_expire(struct metrics *metrics, int64_t now_ns);
+
+/* This counts as a scrape, after which an idle series may make way for another. */
+void metrics_print(struct metrics *metrics, FILE *out);
 void metrics_release(struct metrics *metrics);
 
 /* The manual's rows for every record type. */

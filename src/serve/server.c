@@ -14,6 +14,7 @@
 #include "record/filter.h"
 #include "serve/health.h"
 #include "serve/http.h"
+#include "serve/log.h"
 #include "util/text.h"
 
 #define MAX_RESTATE_NS (60 * NSEC_PER_SEC)
@@ -45,6 +46,8 @@ static void interval_ended(struct attendant *attendant)
 	int64_t restated_ns = session_restated_ns(server->session);
 
 	state_expire(&server->metrics.state, restated_ns);
+	metrics_expire(&server->metrics, now.time_ns);
+	log_queue_drain();
 	history_advance(&server->window.history, &now, restated_ns);
 	if (now.time_ns >= server->judge_after_ns)
 		judge(server, now.time_ns);
@@ -146,11 +149,26 @@ static const struct {
 	event_callback_fn handle;
 } signals[] = { { SIGHUP, reload }, { SIGUSR1, dump }, { SIGCHLD, child_ended } };
 
+static void mask_signals(int how)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaddset(&set, signals[i].number);
+	sigprocmask(how, &set, NULL);
+}
+
+void hold_server_signals(void)
+{
+	mask_signals(SIG_BLOCK);
+}
+
 /* Pages */
 
 static void print_metrics(void *context, FILE *out)
 {
-	const struct server *server = context;
+	struct server *server = context;
 
 	metrics_print(&server->metrics, out);
 	print_health(server, out);
@@ -203,6 +221,7 @@ static int began(struct attendant *attendant, struct session *session)
 	server->session = session;
 	window_judge(&server->window);
 	log_notice("serving http://%s/metrics", endpoint_name(&server->options.listen).text);
+	notify_ready();
 	return 0;
 }
 
@@ -218,11 +237,13 @@ static int serve(struct server *server, int listener)
 			must_have(evsignal_new(loop, signals[i].number, signals[i].handle, server));
 		evsignal_add(handlers[i], NULL);
 	}
+	mask_signals(SIG_UNBLOCK);
 	server->http = http_open(loop, listener, pages, server);
 	scope_filter_init(&filter, &server->tracing.scope, true, &server->sink);
 	error = run_attended_session(&server->tracing, &filter.sink, &server->attendant);
 	scope_filter_release(&filter);
 	http_close(server->http);
+	hold_server_signals();
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
 		event_free(handlers[i]);
 	event_base_free(loop);
@@ -252,12 +273,14 @@ int run_server(const struct server_options *options, const struct session_option
 	server.tracing.restate_ns =
 		options->window_ns / 2 < MAX_RESTATE_NS ? options->window_ns / 2 : MAX_RESTATE_NS;
 	history_init(&server.window.history, options->window_ns, options->history_bytes);
+	log_queue_open();
 	result = flight_open(&server.recorder);
 	if (!result)
 		result = listen_on(&server.options.listen);
 	if (result >= 0)
 		result = serve(&server, result);
 	flight_close(&server.recorder, &server.window);
+	log_queue_close();
 	window_release(&server.window);
 	metrics_release(&server.metrics);
 	free(probes);

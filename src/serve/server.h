@@ -30,6 +30,9 @@ struct server {
 	bool reload_failed, dump_asked;
 };
 
+/* Call this first. SIGHUP and SIGUSR1 would end the process until run_server() can act on them. */
+void hold_server_signals(void);
+
 /* Until a signal or the duration ends it. Returns 0 or a negative errno, already reported. */
 int run_server(const struct server_options *options, const struct session_options *tracing);
 

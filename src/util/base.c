@@ -8,17 +8,27 @@
 #include "util/text.h"
 
 static char latest_message[1024];
+static void (*diversion)(const char *line);
 
 PRINTF(2, 0) static void log_line(const char *prefix, const char *format, va_list args)
 {
-	char *message = xvasprintf(format, args);
+	char *message = xvasprintf(format, args), *inert = inert_text(message);
+	char *line = xasprintf("slowpath: %s%s\n", prefix, inert);
 
-	fprintf(stderr, "slowpath: %s", prefix);
-	print_inert(stderr, message);
-	fputc('\n', stderr);
+	if (diversion)
+		diversion(line);
+	else
+		fputs(line, stderr);
 	if (!*prefix)
 		snprintf(latest_message, sizeof(latest_message), "%s", message);
+	free(line);
+	free(inert);
 	free(message);
+}
+
+void log_divert(void (*take)(const char *line))
+{
+	diversion = take;
 }
 
 const char *last_error(void)

@@ -27,6 +27,8 @@ enum exit_status {
 PRINTF(1, 2) void log_notice(const char *format, ...);
 PRINTF(1, 2) void log_warning(const char *format, ...);
 PRINTF(1, 2) void log_error(const char *format, ...);
+/* Give each whole line to this function instead of stderr, or with NULL stop doing so. */
+void log_divert(void (*take)(const char *line));
 /* The text of the latest log_error(), for a report, or a screen that wiped it. */
 const char *last_error(void);
 

@@ -103,7 +103,7 @@ def test_the_service_from_installing_to_purging(host):
         echo 'version: 1' >/etc/slowpath/policy.yaml
         echo 'SLOWPATH_OPTIONS="--interval 1s --window 4s --policy /etc/slowpath/policy.yaml"' \\
             >/etc/default/slowpath
-        within systemctl enable --now slowpath
+        within sh -c 'systemctl enable --now slowpath && systemctl reload slowpath'
         await "scrape | grep -q 'clock-steps.*pass.* 1'"
         cat /proc/$(PID)/status""").stdout
     status = dict(re.findall(r"(\w+):\s+(\w+)", started))

@@ -154,7 +154,7 @@ def soak(work: Path, seconds: float) -> bool:
                 asked = time.monotonic()
                 samples = scrape(port)
                 slowest = max(slowest, time.monotonic() - asked)
-                fell += sum(samples.get(s, -1) < v for s, v in previous.items() if "_total" in s)
+                fell += sum(samples.get(s, v) < v for s, v in previous.items() if "_total" in s)
                 previous = samples
                 descriptors = max(descriptors, len(os.listdir(f"/proc/{pid}/fd")))
                 resident = samples["slowpath_resident_memory_bytes"] / 2**20
