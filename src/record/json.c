@@ -76,6 +76,14 @@ static void add_wall_time(struct json_object *object, int64_t wall_ns)
 
 #define WHOLE_MINUTES_LENGTH (sizeof("2026-01-01T00:00:") - 1)
 
+/* slowpath writes "Z", but a tool that rewrites the file may give local time. */
+static int64_t zone_offset_ns(const char *zone)
+{
+	struct tm parts = { 0 };
+
+	return *zone != 'Z' && strptime(zone, "%z", &parts) ? parts.tm_gmtoff * NSEC_PER_SEC : 0;
+}
+
 /* Most records share their minute with the one before, and strptime() is slow. */
 static int64_t parse_wall_time(const char *text)
 {
@@ -102,7 +110,7 @@ static int64_t parse_wall_time(const char *text)
 	text += *text == '.';
 	for (int64_t scale = NSEC_PER_SEC / 10; *text >= '0' && *text <= '9'; scale /= 10)
 		rest_ns += (*text++ - '0') * scale;
-	return add_clamped(known_ns, rest_ns);
+	return add_clamped(known_ns, rest_ns - zone_offset_ns(text));
 }
 
 static void add_field(struct json_object *object, const struct field *field, const void *slot)

@@ -173,6 +173,12 @@ def test_a_repacked_recording_reads_the_same(save):
     assert (done.stdout, done.stderr) == (check(SAMPLE, "--json").stdout, "")
 
 
+@pytest.mark.parametrize("local", ["2026-01-01T05:30:00+05:30", "2025-12-31T19:00:00.000-05:00"])
+def test_a_time_with_an_offset_is_the_same_moment(local):
+    text = made_up(calls(5))
+    assert replay(text.replace("2026-01-01T00:00:00.000000000Z", local)).text == replay(text).text
+
+
 def test_an_indented_recording_can_be_cut_short_or_broken():
     data = indented(SAMPLE)
     assert Recording(check(data[:-30], "--json")).end["truncated"]
