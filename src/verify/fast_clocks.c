@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* vdso-serves-fast-clocks: with the clock system calls denied, every read must still succeed. */
 #include <stdlib.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/time.h>
 
@@ -73,14 +72,8 @@ static void report_reads(struct trials *trials, const struct reads *reads)
 void try_fast_clocks(struct trials *trials)
 {
 	struct reads plain = { 0 }, shifted = { .shifted = true };
-	char *source = current_clocksource();
 	int error, shifted_error;
 
-	if (!source) {
-		report_no_clocksource(trials);
-		return;
-	}
-	free(source);
 	if (!getauxval(AT_SYSINFO_EHDR) || !on_counter()) {
 		report_inapplicable(trials, on_counter() ? "the vDSO is turned off"
 							 : "the clocksource is not the TSC");

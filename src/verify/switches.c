@@ -164,9 +164,7 @@ void try_clocksource_switches(struct trials *trials)
 		report_inapplicable(
 			trials,
 			"switching the clocksource affects the whole host, so it needs --disruptive");
-	else if (!home || !available)
-		report_no_clocksource(trials);
-	else if (!strchr(available, ' '))
+	else if (!home || !available || !strchr(available, ' '))
 		report_inapplicable(trials, "this host has only one clocksource");
 	else if (!counter_is_trusted())
 		report_inapplicable(

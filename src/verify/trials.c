@@ -74,9 +74,3 @@ void report_error(struct trials *trials, const char *step, int error)
 				.text,
 			remedy_for(-error));
 }
-
-void report_no_clocksource(struct trials *trials)
-{
-	report_obstacle(trials, "anything", "the clocksource cannot be read from sysfs",
-			"Run slowpath verify where /sys is mounted.");
-}

@@ -29,7 +29,6 @@ void report_inapplicable(struct trials *trials, const char *why);
 
 /* Unmeasured, because a step failed with this negative errno. */
 void report_error(struct trials *trials, const char *step, int error);
-void report_no_clocksource(struct trials *trials);
 
 /* Whether making a time namespace failed because the kernel has none. */
 bool lacks_time_namespaces(int error);
