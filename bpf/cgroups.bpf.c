@@ -35,48 +35,66 @@ static __always_inline __u64 id_of(struct cgroup *cgroup)
 }
 
 struct naming {
-	struct cgroup *leaf;
-	struct cgroup_piece_key key;
+	__u64 leaf;
+	__u64 offset; /* in the name at this level */
 	__u64 parent_id;
 	__u64 level;
 };
 
-/* From the root down, so that a cgroup with a name has ancestors with names. */
-static long remember_piece(__u32 index, struct naming *naming)
+/*
+ * From the root down, so that a cgroup with a name has ancestors with names. Returns whether to
+ * stop. Newer verifiers go through a loop's body several times, but a global function only once.
+ */
+__noinline int remember_piece(struct naming *naming)
 {
-	struct cgroup *cgroup = ancestor_at(naming->leaf, naming->level);
-	const char *name = BPF_CORE_READ(cgroup, kn, name);
-	struct cgroup_piece piece = { .parent_id = naming->parent_id };
+	struct cgroup_piece_key key; /* older verifiers take a key only from the stack */
+	struct cgroup_piece piece = {};
+	struct cgroup *cgroup;
+	const char *name;
 	long size;
 
-	naming->key.id = id_of(cgroup);
-	size = bpf_probe_read_kernel_str(piece.text, sizeof(piece.text), name + naming->key.offset);
-	if (bpf_map_update_elem(&cgroup_names, &naming->key, &piece, BPF_NOEXIST) &&
-	    !bpf_map_lookup_elem(&cgroup_names, &naming->key))
-		return 1;
+	if (!naming)
+		return true;
+	cgroup = ancestor_at((void *)naming->leaf, naming->level);
+	name = BPF_CORE_READ(cgroup, kn, name);
+	key = (struct cgroup_piece_key){ id_of(cgroup), naming->offset };
+	piece.parent_id = naming->parent_id;
+	size = bpf_probe_read_kernel_str(piece.text, sizeof(piece.text), name + naming->offset);
+	if (bpf_map_update_elem(&cgroup_names, &key, &piece, BPF_NOEXIST) &&
+	    !bpf_map_lookup_elem(&cgroup_names, &key))
+		return true;
 	if (size == sizeof(piece.text)) {
-		naming->key.offset += CGROUP_PIECE_LENGTH;
-		return 0;
+		naming->offset += CGROUP_PIECE_LENGTH;
+		return false;
 	}
-	naming->parent_id = naming->key.id;
-	naming->key.offset = 0;
+	naming->parent_id = key.id;
+	naming->offset = 0;
 	naming->level++;
-	if (cgroup == naming->leaf)
-		return 1;
-	return 0;
+	return (__u64)cgroup == naming->leaf;
+}
+
+static long next_piece(__u32 index, struct naming *naming)
+{
+	long stop = remember_piece(naming);
+
+	/* clang knows that this is 0 or 1, but the verifier must see it. */
+	barrier_var(stop);
+	return stop & 1;
 }
 
 __noinline __u64 remember_cgroup(__u64 cgroup_address)
 {
-	struct naming naming = { .leaf = (void *)cgroup_address };
-	__u64 id;
+	struct cgroup *cgroup = (void *)cgroup_address;
+	struct cgroup_piece_key key = {};
+	struct naming naming = {};
 
-	if (BPF_CORE_READ((struct cgroup *)cgroup_address, level) > MAX_CGROUP_DEPTH)
-		naming.leaf = ancestor_at(naming.leaf, MAX_CGROUP_DEPTH);
-	id = naming.key.id = id_of(naming.leaf);
-	if (id && !bpf_map_lookup_elem(&cgroup_names, &naming.key))
-		bpf_loop(MAX_CGROUP_PIECES / 2, remember_piece, &naming, 0);
-	return id;
+	if (BPF_CORE_READ(cgroup, level) > MAX_CGROUP_DEPTH)
+		cgroup = ancestor_at(cgroup, MAX_CGROUP_DEPTH);
+	naming.leaf = (__u64)cgroup;
+	key.id = id_of(cgroup);
+	if (key.id && !bpf_map_lookup_elem(&cgroup_names, &key))
+		bpf_loop(MAX_CGROUP_PIECES / 2, next_piece, &naming, 0);
+	return key.id;
 }
 
 struct comparison {
