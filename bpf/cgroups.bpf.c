@@ -16,6 +16,8 @@ struct {
 	__type(value, struct cgroup_piece);
 } cgroup_names SEC(".maps");
 
+static const struct cgroup_piece blank_piece;
+
 /* A cgroup is never renamed, nor its id reused. Each place has an id, doubled, plus its verdict. */
 static volatile __u64 verdicts[VERDICT_PLACES];
 
@@ -47,23 +49,25 @@ struct naming {
  */
 __noinline int remember_piece(struct naming *naming)
 {
-	struct cgroup_piece_key key; /* older verifiers take a key only from the stack */
-	struct cgroup_piece piece = {};
+	struct cgroup_piece_key key;
+	struct cgroup_piece *piece;
 	struct cgroup *cgroup;
-	const char *name;
-	long size;
 
 	if (!naming)
 		return true;
 	cgroup = ancestor_at((void *)naming->leaf, naming->level);
-	name = BPF_CORE_READ(cgroup, kn, name);
 	key = (struct cgroup_piece_key){ id_of(cgroup), naming->offset };
-	piece.parent_id = naming->parent_id;
-	size = bpf_probe_read_kernel_str(piece.text, sizeof(piece.text), name + naming->offset);
-	if (bpf_map_update_elem(&cgroup_names, &key, &piece, BPF_NOEXIST) &&
-	    !bpf_map_lookup_elem(&cgroup_names, &key))
+	/* It is filled in place, as the callers have little stack to spare. */
+	bpf_map_update_elem(&cgroup_names, &key, &blank_piece, BPF_NOEXIST);
+	piece = bpf_map_lookup_elem(&cgroup_names, &key);
+	if (!piece)
 		return true;
-	if (size == sizeof(piece.text)) {
+	if (!piece->parent_id) {
+		bpf_probe_read_kernel_str(piece->text, sizeof(piece->text),
+					  BPF_CORE_READ(cgroup, kn, name) + key.offset);
+		piece->parent_id = naming->parent_id;
+	}
+	if (piece->text[CGROUP_PIECE_LENGTH - 1]) {
 		naming->offset += CGROUP_PIECE_LENGTH;
 		return false;
 	}
@@ -86,7 +90,7 @@ __noinline __u64 remember_cgroup(__u64 cgroup_address)
 {
 	struct cgroup *cgroup = (void *)cgroup_address;
 	struct cgroup_piece_key key = {};
-	struct naming naming = {};
+	struct naming naming = { .parent_id = NO_PARENT_CGROUP };
 
 	if (BPF_CORE_READ(cgroup, level) > MAX_CGROUP_DEPTH)
 		cgroup = ancestor_at(cgroup, MAX_CGROUP_DEPTH);

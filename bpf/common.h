@@ -9,6 +9,7 @@
 
 #define COMM_SIZE 16
 #define MAX_SCOPE_PIDS 16
+#define NO_PARENT_CGROUP (~0ULL)
 #define MAX_CGROUP_PIECES 16384
 /* The usual runtimes' names for a container's cgroup fit in one piece. */
 #define CGROUP_PIECE_LENGTH 87
@@ -89,7 +90,7 @@ struct cgroup_piece_key {
 
 /* A cgroup's name ends with the first piece that is not full. */
 struct cgroup_piece {
-	__u64 parent_id; /* 0 at the root */
+	__u64 parent_id; /* set last, so 0 while the piece is being filled in */
 	char text[CGROUP_PIECE_LENGTH + 1];
 };
 

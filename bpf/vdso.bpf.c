@@ -217,12 +217,12 @@ int BPF_PROG(vdso_exit, struct task_struct *task)
  */
 static __noinline int count_answered(void)
 {
-	struct call call = current_call();
-	long result = READ(call.regs, ax);
+	struct pt_regs *regs = current_regs();
+	long result = READ(regs, ax);
 
-	if (result == (long)READ(call.regs, orig_ax) || result == -ERESTARTSYS)
+	if (result == (long)READ(regs, orig_ax) || result == -ERESTARTSYS)
 		return 0;
-	if (result >= 0 && IN_VSYSCALL_PAGE(READ(call.regs, ip)))
+	if (result >= 0 && IN_VSYSCALL_PAGE(READ(regs, ip)))
 		return 0;
 	return count_blocked(result < 0 ? VDSO_REFUSED : VDSO_RAN);
 }

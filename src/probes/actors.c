@@ -22,7 +22,7 @@ static char *name_of(const struct attachment *bpf, __u64 id, __u64 *parent_id)
 	struct cgroup_piece piece;
 	char *name = NULL;
 
-	while (!bpf_map_lookup_elem(map_fd(bpf, "cgroup_names"), &key, &piece)) {
+	while (!bpf_map_lookup_elem(map_fd(bpf, "cgroup_names"), &key, &piece) && piece.parent_id) {
 		*parent_id = piece.parent_id;
 		append(&name, "%s", piece.text);
 		if (strlen(piece.text) < CGROUP_PIECE_LENGTH)
@@ -47,7 +47,7 @@ static struct cgroup *cgroup_of(const struct attachment *bpf, struct table *path
 	name = name_of(bpf, id, &parent_id);
 	if (!name)
 		return NULL;
-	if (!parent_id) {
+	if (parent_id == NO_PARENT_CGROUP) {
 		path = xstrdup("/");
 	} else if ((parent = cgroup_of(bpf, paths, parent_id, depth + 1))) {
 		path = xasprintf("%s/%s", parent->path[1] ? parent->path : "", name);
@@ -120,7 +120,12 @@ static void keep_path(struct trimming *trimming, __u64 id)
 
 static bool take_name(void *trimming, const void *key, const void *piece)
 {
-	keep_path(trimming, ((const struct cgroup_piece *)piece)->parent_id);
+	__u64 parent_id = ((const struct cgroup_piece *)piece)->parent_id;
+
+	/* A program is still writing to it. */
+	if (!parent_id)
+		return false;
+	keep_path(trimming, parent_id);
 	keep_path(trimming, ((const struct cgroup_piece_key *)key)->id);
 	return true;
 }

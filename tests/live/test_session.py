@@ -56,8 +56,9 @@ def test_a_kernel_without_btf_needs_a_file(guest):
 
     guest.run("cp /sys/kernel/btf/vmlinux /run/types")
     script = f"clockreads {READS}; shifted 1 2 fork deadlines; udpload peer prefer 0 bursts 1"
-    run = live.check(guest, script, "--btf /run/types", before=hide)
+    run = live.check(guest, script, "--btf /run/types --stacks --cgroup /", before=hide)
     assert run.total("vdso.syscalls", "count", comm="clockreads", reason="bypass") == 10
+    assert "missing" not in run.header["probes"]["vdso"]["signals"].values()
     assert run.total("timens.applied", "count") == 14
     assert run.total("napi.activity", "packets_softirq", interface="eth0") >= 200
     assert run.verdict("timens-consistent")["result"] == "unknown"
