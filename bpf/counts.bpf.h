@@ -7,6 +7,9 @@
 
 #define COUNT_TABLE(key_type) SPARSE_HASH(key_type, struct count_value, MAX_COUNT_KEYS)
 
+/* An entry is filled in place, since with --stacks the callers have no stack to spare. */
+static const struct count_value blank_count;
+
 /*
  * Count one event of the current process. The key must start zeroed, with a struct count_key.
  * Only the first event of a key in an interval pays for the filters and the description.
@@ -26,19 +29,18 @@ static __always_inline struct count_value *count_event(struct count_data *data, 
 	process->started_ns = READ(leader, start_boottime);
 	value = bpf_map_lookup_elem(table, key);
 	if (!value) {
-		struct count_value first = {};
 		bool wanted = task_in_scope(bpf_get_current_task());
 
-		if (wanted)
-			describe_current(&first.actor);
 		data->table_used[epoch & 1] = true;
-		bpf_map_update_elem(table, key, &first, BPF_NOEXIST);
+		bpf_map_update_elem(table, key, &blank_count, BPF_NOEXIST);
 		value = bpf_map_lookup_elem(table, key);
 		if (!value) {
 			if (wanted)
 				__sync_fetch_and_add(&data->losses.map_full, 1);
 			return NULL;
 		}
+		if (wanted)
+			describe_current(&value->actor);
 	}
 	__sync_fetch_and_add(&value->count, 1);
 	return value;

@@ -127,3 +127,12 @@ for name, cgroup, calls in ("early", "joined", 1), ("late", "", 2), ("late", "jo
     options = "--probe vdso --interval 1h --comm late --cgroup /joined"
     run = live.check(guest, f"python3 -IS {guest.share}/join.py", options)
     assert run.counts("vdso.syscalls", "comm", "cgroup") == {("late", "/joined"): 100}
+
+
+@pytest.mark.kernels("6.1")
+@both_modes
+def test_the_deepest_call_chains_fit_the_oldest_verifier(guest, attach):
+    """A source that does not load is replaced by a worse one, which no count would show."""
+    options = f"--attach {attach} --probe vdso,clock,timens,napi,stamps --stacks"
+    done = guest.run(f"slowpath trace --json {options} --pid $$ --cgroup / --comm true -- true")
+    assert "cannot load" not in str(Recording(done).header["probes"])
