@@ -29,11 +29,12 @@ static int64_t time_asleep_ns(void)
 	return host_clock_ns(CLOCK_BOOTTIME) - host_clock_ns(CLOCK_MONOTONIC);
 }
 
-static void balance_books(struct steps *steps, int64_t offset_ns)
+/* The TAI offset is read with the realtime offset, since a leap second moves both. */
+static void balance_books(struct steps *steps, int64_t offset_ns, int64_t tai_ns)
 {
 	steps->offset_ns = offset_ns;
 	steps->slack_ns = 0;
-	steps->tai_offset_ns = tai_offset_ns();
+	steps->tai_offset_ns = tai_ns;
 	steps->sleep_ns = time_asleep_ns();
 	steps->unexplained_since_ns = 0;
 }
@@ -60,6 +61,8 @@ void steps_event(struct probe_run *run, const struct clock_step_event *event)
 		step.error_ns = NUM_IF(event->error_ns, event->error_ns);
 	steps->offset_ns += step.delta_ns.value;
 	steps->slack_ns += step.error_ns.value;
+	if (event->cause == STEP_LEAP_SECOND)
+		steps->tai_offset_ns -= step.delta_ns.value;
 	steps->witnessed = !steps->owed;
 	steps->owed = false;
 	if (step.delta_ns.value)
@@ -70,10 +73,6 @@ static const char *guess_cause(const struct steps *steps, int64_t delta_ns)
 {
 	int64_t slept_ns = time_asleep_ns() - steps->sleep_ns;
 
-	/* CLOCK_TAI runs straight through a leap second. */
-	if (magnitude(delta_ns) == NSEC_PER_SEC &&
-	    tai_offset_ns() - steps->tai_offset_ns == -delta_ns)
-		return "leap_second";
 	if (delta_ns > GRACE_NS && magnitude(slept_ns - delta_ns) < GRACE_NS / 2)
 		return "resume";
 	return "unknown";
@@ -86,11 +85,34 @@ static bool setter_in_kernel(struct probe_run *run)
 	return !bpf_map_get_next_key(map_fd(run->bpf, "clock_pending"), NULL, &tid);
 }
 
+/* A leap second has an exact size, whatever else was stepped since the books last balanced. */
+static void report_rest(struct probe_run *run, int64_t rest_ns, int64_t tai_ns)
+{
+	struct steps *steps = steps_of(run);
+	struct clock_step step = { .error_ns = NUM_IF(steps->slack_ns, steps->slack_ns) };
+	/* CLOCK_TAI runs straight through it. */
+	struct clock_step leap = { .delta_ns = NUM(steps->tai_offset_ns - tai_ns),
+				   .cause = "leap_second" };
+
+	if (magnitude(leap.delta_ns.value) == NSEC_PER_SEC &&
+	    magnitude(rest_ns) > steps->slack_ns) {
+		probe_emit(run, &clock_step_type, &leap.record);
+		rest_ns -= leap.delta_ns.value;
+		if (magnitude(rest_ns) <= steps->slack_ns)
+			return;
+	}
+	/* Steps that were missed and cancel out have no size to report. */
+	step.delta_ns = NUM_IF(magnitude(rest_ns) > steps->slack_ns, rest_ns);
+	step.cause = guess_cause(steps, rest_ns);
+	probe_emit(run, &clock_step_type, &step.record);
+}
+
 /* Returns whether the books balance, if need be by reporting the rest. */
 static bool reconcile(struct probe_run *run, int64_t patience_ns)
 {
 	struct steps *steps = steps_of(run);
-	int64_t offset_ns = realtime_offset_ns(), now_ns = host_clock_ns(CLOCK_BOOTTIME), rest_ns;
+	int64_t offset_ns = realtime_offset_ns(), tai_ns = tai_offset_ns();
+	int64_t now_ns = host_clock_ns(CLOCK_BOOTTIME), rest_ns;
 	bool setting = setter_in_kernel(run);
 
 	probe_drain_events(run);
@@ -98,22 +120,15 @@ static bool reconcile(struct probe_run *run, int64_t patience_ns)
 	if (offset_ns != realtime_offset_ns())
 		return false;
 	if (magnitude(rest_ns) > steps->slack_ns || steps->owed) {
-		/* Steps that were missed and cancel out have no size to report. */
-		struct clock_step step = {
-			.delta_ns = NUM_IF(magnitude(rest_ns) > steps->slack_ns, rest_ns),
-			.error_ns = NUM_IF(steps->slack_ns, steps->slack_ns),
-			.cause = guess_cause(steps, rest_ns),
-		};
-
 		if (!steps->unexplained_since_ns)
 			steps->unexplained_since_ns = now_ns;
 		if (now_ns - steps->unexplained_since_ns < (setting ? patience_ns : GRACE_NS))
 			return false;
-		probe_emit(run, &clock_step_type, &step.record);
+		report_rest(run, rest_ns, tai_ns);
 		steps->witnessed = !steps->owed;
 		steps->owed = false;
 	}
-	balance_books(steps, offset_ns);
+	balance_books(steps, offset_ns, tai_ns);
 	return true;
 }
 
@@ -166,7 +181,11 @@ int steps_prepare(struct probe_run *run)
 	if (steps->timer < 0 || (arm(steps->timer) && errno != ECANCELED))
 		return fail(EIO, "cannot watch the clock through a timerfd: %s", strerror(errno));
 	probe_when_readable(run, steps->timer, clock_was_set);
-	balance_books(steps, realtime_offset_ns());
+	do {
+		int64_t offset_ns = realtime_offset_ns();
+
+		balance_books(steps, offset_ns, tai_offset_ns());
+	} while (steps->offset_ns != realtime_offset_ns());
 	return 0;
 }
 
