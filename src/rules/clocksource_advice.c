@@ -95,11 +95,22 @@ void doubt_unseen_switches(struct finding *finding, const struct hearing *hearin
 {
 	const char *mechanism = hearing_signal(hearing, "clock.switches");
 	bool hooked = same_text(mechanism, "series") || same_text(mechanism, "fentry");
-	/* The other mechanisms use their hook only to name who asked. */
-	int64_t lost = hearing_lost(hearing, hooked ? "clock.switches" : "clock");
+	int64_t lost = hearing_lost(hearing, "clock.switches");
 
-	if (lost)
+	/* The other mechanisms' hook is skipped for any system call, nearly always another. */
+	if (!hooked)
+		lost -= hearing_lost_to(hearing, "clock.switches", "preempted");
+
+	if (lost) {
 		doubt_finding(finding, lost);
+	} else if (same_text(mechanism, "polling") &&
+		   same_text(hearing_signal(hearing, "clock.setting"), "polling")) {
+		finding->result = RESULT_UNKNOWN;
+		append(&finding->reason,
+		       " But no hook attached, so a switch that was soon undone would have left no trace.");
+		append(&finding->remedy,
+		       "The first lines of slowpath trace --probe clock say why.");
+	}
 }
 
 void explain_selection(const struct clocksources *seen, char **reason)

@@ -7,7 +7,12 @@ from support.live import CLOCKSOURCE, both_modes
 from support.records import SECOND
 
 HOUR = 3600 * SECOND
-STA_INS = 16
+STA_PLL, STA_INS, STA_UNSYNC = 1, 16, 64
+MIDNIGHT = 20_000 * 86400
+NEAR_A_LEAP = f"date {MIDNIGHT - 3} status {STA_INS}"
+AWAIT_THE_LEAP = f"while [ $(date +%s) -le {MIDNIGHT} ]; do sleep 0.3; done"
+# After a leap second the kernel takes no other until it is told to, and a run may be repeated.
+FORGET_THE_LAST_LEAP = f"clockset status {STA_PLL} status {STA_UNSYNC};"
 
 
 def wall(record):
@@ -84,17 +89,17 @@ def test_steps_by_every_route_have_their_size_and_actor(guest, attach):
 @both_modes
 def test_steering_and_a_leap_second_are_reported_and_fail_nothing(guest, attach):
     live.restore_clock(guest)
-    midnight = 20_000 * 86400
     run = live.check_lossless(
         guest,
         f"""
         clockset read 0 read 0
         clockset frequency 3 tick 10001 tick 10000 frequency -12
         clockset32 slew 250
-        clockset adjtimex 0 date {midnight - 3} status {STA_INS}
-        while [ $(date +%s) -le {midnight} ]; do sleep 0.3; done
+        clockset adjtimex 0 {NEAR_A_LEAP}
+        {AWAIT_THE_LEAP}
         """,
         f"--attach {attach} --probe clock --interval 1m",
+        before=FORGET_THE_LAST_LEAP,
     )
     assert run.of("clock.adjust", frequency_ppb=-12_000, tick_ns=10_000_000, count=4)
     assert run.of("clock.adjust", comm="clockset32", slew_ns=250_000, count=1)
@@ -106,6 +111,16 @@ def test_steering_and_a_leap_second_are_reported_and_fail_nothing(guest, attach)
     assert run.verdict("clock-steps")["evidence"]["steps"] == 1
 
 
+@pytest.mark.kernels("7.x")
+def test_a_leap_second_is_told_from_a_step_that_was_still_waiting_to_be_read(guest):
+    live.restore_clock(guest)
+    script = f"kill -STOP $PPID; clockset {NEAR_A_LEAP}; {AWAIT_THE_LEAP}; kill -CONT $PPID"
+    options = "--attach tracepoint --probe clock"
+    run = live.check_lossless(guest, script, options, before=FORGET_THE_LAST_LEAP)
+    step, leap = run.of("clock.step")
+    assert (step["comm"], leap["cause"], leap["delta_ns"]) == ("clockset", "leap_second", -SECOND)
+
+
 @pytest.mark.kernels("6.18")
 def test_a_slow_clocksource_at_start_fails_without_the_kernel_log(guest):
     live.restore_clocksource(guest)
@@ -114,3 +129,20 @@ def test_a_slow_clocksource_at_start_fails_without_the_kernel_log(guest):
     run = live.check(guest, "true", "--attach tracepoint", before=only_bpf)
     assert run.header["probes"]["clock"]["signals"]["switches"] == "polling"
     assert "echo tsc >" in run.verdict("clocksource-vdso", result="fail")["remedy"]
+
+
+@pytest.mark.kernels("6.18")
+def test_a_switch_undone_between_polls_is_no_pass(guest):
+    live.restore_clocksource(guest)
+    only_bpf = "setpriv --bounding-set -all,+bpf,+perfmon"
+
+    def result(*names):
+        writes = "".join(f"echo {name} > {CLOCKSOURCE}; " for name in names)
+        script = f"kill -STOP $PPID; {writes} kill -CONT $PPID"
+        run = live.check(guest, script, "--attach tracepoint --probe clock", before=only_bpf)
+        return run.verdict("clocksource-vdso")["result"], run.total(
+            "loss", "count", cause="log_unread"
+        )
+
+    assert result("tsc") == ("pass", 0)
+    assert result("hpet", "tsc") == ("unknown", 1)

@@ -42,9 +42,9 @@ static const struct signal signals[] = {
 			  "clocksource switches come from the kernel log, and a driver's has the cause unknown",
 			  clocksource_log_readable },
 			{ BY_POLLING, HOOKS(WRITE_HOOK),
-			  "without the kernel log, a clocksource switch that is soon undone can be missed, and the watchdog's has the cause unknown" },
+			  "without the kernel log, a clocksource switch that is soon undone counts as lost, and the watchdog's has the cause unknown" },
 			{ BY_POLLING, NULL,
-			  "a clocksource switch that is soon undone can be missed, and none names who asked" },
+			  "a clocksource switch that is soon undone leaves no trace, and none names who asked" },
 		},
 	},
 	[CLOCK_SETTING] = {
@@ -82,7 +82,7 @@ static void event(struct probe_run *run, const struct event_header *event)
 
 static void flush(struct probe_run *run, bool last)
 {
-	switches_poll(run);
+	switches_flush(run, last);
 	continuity_flush(run);
 	steps_flush(run, last);
 	steering_flush(run);

@@ -20,6 +20,7 @@ struct switches {
 	unsigned int changes;
 	struct table requests; /* struct clock_switch_event, oldest first */
 	uint64_t serial;
+	int64_t unanswered; /* requests in this interval */
 };
 
 struct steps {
@@ -53,6 +54,7 @@ int switches_prepare(struct probe_run *run);
 void switches_start(struct probe_run *run);
 void switches_event(struct probe_run *run, const struct clock_switch_event *event);
 void switches_poll(struct probe_run *run);
+void switches_flush(struct probe_run *run, bool last);
 void switches_release(struct switches *switches);
 
 /* Also marks the start of the first interval. */

@@ -48,10 +48,33 @@ static struct clock_switch_event *oldest_request(const struct switches *switches
 	return table_next(&switches->requests, NULL);
 }
 
-static void drop_requests(struct switches *switches, size_t count)
+/* Writing an empty name or unbinding lets the kernel choose, so those fit any switch. */
+static bool lets_kernel_choose(const struct clock_switch_event *request)
 {
-	while (count--)
-		table_remove(&switches->requests, oldest_request(switches));
+	return request->cause == SWITCH_UNBIND || !strcspn(request->name, "\n");
+}
+
+static bool asks_for(const struct clock_switch_event *request, const char *name)
+{
+	size_t length = strcspn(request->name, "\n");
+
+	return lets_kernel_choose(request) ||
+	       (length == strlen(name) && !strncmp(request->name, name, length));
+}
+
+/* Requests that no switch answered. Without the log, each may be one that was soon undone. */
+static void drop_requests(struct probe_run *run, size_t count)
+{
+	struct switches *switches = switches_of(run);
+
+	while (count--) {
+		struct clock_switch_event *request = oldest_request(switches);
+
+		if (switches->log < 0)
+			switches->unanswered += lets_kernel_choose(request) ||
+						!asks_for(request, switches->current);
+		table_remove(&switches->requests, request);
+	}
 }
 
 /*
@@ -66,15 +89,6 @@ static void lose_requests(struct probe_run *run)
 	probe_drain_events(run);
 	__sync_fetch_and_add(&losses->ring_full, table_size(&switches->requests));
 	table_clear(&switches->requests, NULL);
-}
-
-/* Writing an empty name or unbinding lets the kernel choose, so those fit any switch. */
-static bool asks_for(const struct clock_switch_event *request, const char *name)
-{
-	size_t length = strcspn(request->name, "\n");
-
-	return request->cause == SWITCH_UNBIND || !length ||
-	       (length == strlen(name) && !strncmp(request->name, name, length));
 }
 
 /* A switch that no hook showed: the log's complaint or a write to sysfs explains it. */
@@ -98,8 +112,11 @@ static void emit_inferred_change(struct probe_run *run, const char *name)
 		change.process = probe_process(run, &request->actor);
 		used = looked_at;
 	}
+	if (used)
+		drop_requests(run, used - 1);
 	emit_change(run, &change);
-	drop_requests(switches, used);
+	if (used)
+		table_remove(&switches->requests, oldest_request(switches));
 }
 
 static void read_log(struct probe_run *run)
@@ -137,7 +154,19 @@ void switches_poll(struct probe_run *run)
 	free(name);
 	while (oldest_request(switches) &&
 	       (int64_t)oldest_request(switches)->header.boot_ns < stale_ns)
-		drop_requests(switches, 1);
+		drop_requests(run, 1);
+}
+
+void switches_flush(struct probe_run *run, bool last)
+{
+	struct switches *switches = switches_of(run);
+
+	switches_poll(run);
+	if (last)
+		drop_requests(run, table_size(&switches->requests));
+	if (switches->unanswered)
+		probe_lose(run, "clock.switches", "log_unread", switches->unanswered);
+	switches->unanswered = 0;
 }
 
 static void note_request(struct probe_run *run, const struct clock_switch_event *event)
@@ -145,7 +174,7 @@ static void note_request(struct probe_run *run, const struct clock_switch_event 
 	struct switches *switches = switches_of(run);
 
 	if (table_size(&switches->requests) == MAX_REQUESTS)
-		drop_requests(switches, 1);
+		drop_requests(run, 1);
 	switches->serial++;
 	memcpy(table_get(&switches->requests, &switches->serial, sizeof(switches->serial),
 			 sizeof(*event), NULL),

@@ -100,7 +100,7 @@ static const struct field loss_fields[] = {
 	FIELD(struct loss, signals, REQUIRED | KEY,
 	      "comma-separated probes (`vdso`) or signals (`vdso.calls`) that may have lost events"),
 	FIELD(struct loss, cause, REQUIRED | KEY,
-	      "`preempted` (the kernel skipped a BPF program), `ring_full`, `map_full`, `ftrace_off` (fentry programs were silenced), `unwatched` (a hook was attached late), in a flight recording `history_full`, or under a filter `cgroup_unknown` and `parent_unknown`"),
+	      "`preempted` (the kernel skipped a BPF program), `ring_full`, `map_full`, `ftrace_off` (fentry programs were silenced), `unwatched` (a hook was attached late), `log_unread` (a clocksource switch may have been undone between polls), `cgroup_unnamed` (a split may or may not be a container's), in a flight recording `history_full`, or under a filter `cgroup_unknown` and `parent_unknown`"),
 	COUNTER(struct loss, count, REQUIRED, "slowpath_events_lost_total", "events lost, at most"),
 };
 
@@ -115,6 +115,12 @@ static const struct loss_cause causes[] = {
 	{ "unwatched",
 	  "a new seccomp filter may have refused clock calls before its hook was attached",
 	  "Run again once the workload has started." },
+	{ "log_unread",
+	  "a clocksource was asked for and not found in use, and only the kernel log would show a switch that was soon undone",
+	  "Give slowpath CAP_SYSLOG." },
+	{ "cgroup_unnamed",
+	  "some processes differ in their time offsets, in a cgroup whose name could not be read",
+	  "Run slowpath in the host's pid namespace, while those processes are there." },
 	{ "cgroup_unknown", "some records have no cgroup, so the filter may or may not cover them",
 	  "Filter by --comm or --pid, or judge the whole recording." },
 	{ "parent_unknown",
