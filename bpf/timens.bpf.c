@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Time namespaces: offsets written, tasks entering, and who is where. */
+/* Time namespaces: offsets written, and tasks entering. */
 #include "timens.bpf.h"
 
 #define PROC_SUPER_MAGIC 0x9fa0
-#define PID_MAX_LIMIT (1 << 22)
 
 struct count_data timens_data SEC(".data.timens");
+__u64 timens_offsets_seen;
 
 /* The namespace that a process was in when it called setns() or execve(). */
 PER_THREAD(__u32) timens_before SEC(".maps");
-
-#define SEND(kind, event) send_event(&timens_data.losses, "timens\0", kind, &(event), sizeof(event))
 
 /* Offsets */
 
@@ -80,6 +78,7 @@ static __always_inline int report_entry(__u64 task, struct time_namespace *ns, _
 {
 	struct timens_enter_event event = { .ns = read_timens(ns), .how = how };
 
+	note_offsets(&event.ns);
 	if (!task_in_scope(task))
 		return 0;
 	describe_task(task, &event.actor);
@@ -157,97 +156,5 @@ int BPF_PROG(timens_change_exit, struct pt_regs *regs)
 		report_entry(bpf_get_current_task(), timens_of(task),
 			     is_setns(call_from(regs).number) ? ENTERED_BY_SETNS : ENTERED_BY_EXEC);
 	bpf_map_delete_elem(&timens_before, &pid);
-	return 0;
-}
-
-/* The census */
-
-static __always_inline __u32 pid_namespace_of(struct task_struct *task)
-{
-	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	struct upid *innermost = pid_number(pid, BPF_CORE_READ(pid, level));
-
-	return BPF_CORE_READ(innermost, ns, ns.inum);
-}
-
-/* Unlike /proc/PID/timens_offsets, this shows the namespace that a process itself is in. */
-__noinline int timens_describe_member(__u64 task_address, struct timens_member *member)
-{
-	struct task_struct *task = spokesman_of((void *)task_address);
-
-	if (!member || BPF_CORE_READ(task, flags) & (PF_KTHREAD | PF_EXITING))
-		return 0;
-	member->own = read_timens(BPF_CORE_READ(task, nsproxy, time_ns));
-	member->for_children = read_timens(BPF_CORE_READ(task, nsproxy, time_ns_for_children));
-	if (!member->own.inum)
-		return 0;
-	member->pid_ns = pid_namespace_of(task);
-	member->is_self = (__u32)BPF_CORE_READ(task, tgid) == bpf_get_current_pid_tgid() >> 32;
-	member->in_scope = task_in_scope((__u64)task);
-	member->processes = 1;
-	describe_task((__u64)task, &member->actor);
-	return 1;
-}
-
-struct likeness {
-	__u64 cgroup_id;
-	__u32 pid_ns, own, for_children, in_scope;
-};
-
-/* The processes that slowpath's pid namespace hides. The loader empties it after each census. */
-SPARSE_HASH(struct likeness, struct timens_member, MAX_OUTSIDE_GROUPS) timens_outside SEC(".maps");
-
-static __always_inline void note_outsider(const struct timens_member *member)
-{
-	struct likeness key = { member->actor.cgroup_id, member->pid_ns, member->own.inum,
-				member->for_children.inum, member->in_scope };
-	struct timens_member *group = bpf_map_lookup_elem(&timens_outside, &key);
-
-	if (group)
-		group->processes++;
-	else if (bpf_map_update_elem(&timens_outside, &key, member, BPF_NOEXIST))
-		__sync_fetch_and_add(&timens_data.losses.map_full, 1);
-}
-
-struct task_struct___ring {
-	struct list_head tasks;
-} __attribute__((preserve_access_index));
-
-struct process_ring {
-	struct task_struct___ring *at, *end;
-};
-
-static long visit_process(__u32 index, struct process_ring *ring)
-{
-	struct task_struct___ring *previous = ring->at;
-	struct list_head *node = BPF_CORE_READ(previous, tasks.next);
-	struct timens_member member = {};
-
-	ring->at = CONTAINER(node, struct task_struct___ring, tasks);
-	if (!node || ring->at == ring->end)
-		return 1;
-	if (!visible_pid((__u64)ring->at) && timens_describe_member((__u64)ring->at, &member))
-		note_outsider(&member);
-	return 0;
-}
-
-/*
- * The iterator visits only its reader's pid namespace. It ends with a call that has no task,
- * under rcu_read_lock() like the rest, which walks the kernel's ring of processes for the others.
- */
-SEC("iter/task")
-int timens_census(struct bpf_iter__task *ctx)
-{
-	struct task_struct *task = ctx->task;
-	struct timens_member member = {};
-
-	if (!task && config.pid_ns != INITIAL_PID_NS) {
-		void *self =
-			BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), group_leader);
-
-		bpf_loop(PID_MAX_LIMIT, visit_process, &(struct process_ring){ self, self }, 0);
-	}
-	if (task && task->pid == task->tgid && timens_describe_member(address_of(task), &member))
-		bpf_seq_write(ctx->meta->seq, &member, sizeof(member));
 	return 0;
 }

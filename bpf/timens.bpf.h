@@ -5,7 +5,12 @@
 #include "arch.bpf.h"
 #include "timens.h"
 
+#define SEND(kind, event) send_event(&timens_data.losses, "timens\0", kind, &(event), sizeof(event))
+
 extern struct count_data timens_data;
+
+/* Until some process has had an offset, those that end need no looking at. */
+extern __u64 timens_offsets_seen;
 
 /* The initial namespace, once count_shifted_read() has met it. Comparing spares a guarded load. */
 extern __u64 initial_timens_address;
@@ -39,6 +44,12 @@ static __always_inline struct timens read_timens(struct time_namespace *ns)
 		.boottime_ns = TIMESPEC_NS(ns, offsets.boottime),
 		.inum = BPF_CORE_READ(ns, ns.inum),
 	};
+}
+
+static __always_inline void note_offsets(const struct timens *ns)
+{
+	if (ns->monotonic_ns || ns->boottime_ns)
+		timens_offsets_seen = true;
 }
 
 /* A main thread that has ended has no namespaces, so the next thread speaks for its process. */

@@ -19,6 +19,7 @@ struct timens {
 enum timens_event_kind {
 	TIMENS_OFFSETS_WRITTEN,
 	TIMENS_ENTERED,
+	TIMENS_STRAYED,
 };
 
 struct timens_write_event {
@@ -72,15 +73,34 @@ struct timens_key {
 
 #define MAX_OUTSIDE_GROUPS 16384
 
+/* A container is the processes that share both a cgroup and a pid namespace. */
+struct timens_place {
+	__u64 cgroup_id;
+	__u32 hierarchy; /* as in /proc/PID/cgroup, where 0 is cgroup v2 */
+	__u32 pid_ns;
+};
+
 /* From the census: one process, or the oldest of several that are alike. */
 struct timens_member {
 	struct actor actor;
 	struct timens own;
 	struct timens for_children;
-	__u32 pid_ns;
+	struct timens_place place;
+	__u32 levels_below; /* from the place's cgroup down to its own */
+	__u32 visible_pid;
 	__u16 in_scope;
 	__u16 is_self;
+	__u16 stands_apart; /* it launches or sets up others, and is not meant to share their time
+			     */
+	__u16 is_visitor;   /* it entered the pid namespace alone, and kept a cgroup outside */
 	__u64 processes;
+};
+
+/* A process has ended on other offsets than its container's eldest. */
+struct timens_stray_event {
+	struct event_header header;
+	struct timens_member ended;
+	struct timens_member eldest;
 };
 
 #endif

@@ -8,13 +8,14 @@
 #include "host/tree.h"
 #include "probes/header.h"
 #include "record/types/napi.h"
+#include "util/text.h"
 
 struct collector {
 	struct sink sink;
 	struct probe_trial *trial;
 };
 
-/* Counts and events of so short a run would mislead. A full map, though, hides state. */
+/* Counts and events of so short a run would mislead. Some losses, though, hide state. */
 static bool describes_state(const struct record *record)
 {
 	const struct timens_offsets *offsets = RECORD_AS(timens_offsets, record);
@@ -23,7 +24,7 @@ static bool describes_state(const struct record *record)
 	if (offsets)
 		return same_text(offsets->cause, "present");
 	if (loss)
-		return !strcmp(loss->cause, "map_full");
+		return list_has("map_full cgroup_unnamed", " ", loss->cause);
 	return record->type == &timens_members_type || record->type == &napi_settings_type ||
 	       record->type == &napi_epoll_type;
 }

@@ -21,12 +21,15 @@ struct container {
 	struct timens_members *first; /* of the latest census, or of the one that showed a split */
 	struct timens_members *other; /* set once it is split */
 	struct table peers;	      /* the census's members so far */
+	int64_t sets_awaited;
+	bool incomplete; /* an earlier census lacked some of its records */
 };
 
 struct state {
 	const struct terms *terms;
 	struct table containers;
 	size_t forgotten; /* whose processes agreed */
+	bool any_shifted;
 };
 
 static int64_t gap_ns(struct num a, struct num b)
@@ -41,6 +44,11 @@ static bool agree(const struct state *state, const struct time_namespace *a,
 
 	return gap_ns(a->monotonic_ns, b->monotonic_ns) <= limit_ns &&
 	       gap_ns(a->boottime_ns, b->boottime_ns) <= limit_ns;
+}
+
+static bool is_shifted(const struct timens_members *members)
+{
+	return members->time.monotonic_ns.value || members->time.boottime_ns.value;
 }
 
 static void free_container(void *value)
@@ -94,14 +102,18 @@ static void observe(void *context, const struct record *record)
 
 	if (!members)
 		return;
+	state->any_shifted |= is_shifted(members);
 	container = table_get_named(&state->containers, sizeof(*container), NULL, "%" PRId64 " %s",
 				    members->pid_ns.value, members->container);
 	if (container->other)
 		return;
 	if (!container->first || container->first->census.value != members->census.value) {
+		container->incomplete |= container->sets_awaited > 0;
+		container->sets_awaited = members->sets.value;
 		record_keep(&container->first, record);
 		table_clear(&container->peers, record_free_at);
 	}
+	container->sets_awaited -= container->sets_awaited > 0;
 	table_for_each(struct timens_members *, peer, &container->peers) {
 		if (!agree(state, &(*peer)->time, &members->time)) {
 			record_keep(&container->first, &(*peer)->record);
@@ -123,13 +135,8 @@ static void name_members(char **reason, const struct timens_members *members)
 	if (members->processes.value > 1)
 		append(reason, " and %s more have", show_count(members->processes.value - 1).text);
 	else
-		append(reason, " has");
+		append(reason, "%s", members->ended.value ? ", which has ended, had" : " has");
 	append(reason, " %s.", offsets_name(&members->time).text);
-}
-
-static bool is_shifted(const struct timens_members *members)
-{
-	return members->time.monotonic_ns.value || members->time.boottime_ns.value;
 }
 
 static int64_t widest_gap_ns(const struct container *container)
@@ -168,10 +175,11 @@ static void judge_split(const struct container *container, struct hearing *heari
 static void judge(void *context, struct hearing *hearing)
 {
 	struct state *state = context;
+	int64_t lost = hearing_lost(hearing, "timens.members");
 	size_t count = state->forgotten;
 	struct table named = { 0 };
 	struct finding *finding;
-	bool failed = false;
+	bool failed = false, incomplete = false;
 
 	/* A container that is restarted has a new pid namespace, and is still one container. */
 	table_for_each(struct container, container, &state->containers) {
@@ -179,6 +187,7 @@ static void judge(void *context, struct hearing *hearing)
 
 		if (!is_covered(state, container))
 			continue;
+		incomplete |= container->incomplete || container->sets_awaited > 0;
 		worst = table_get_named(&named, sizeof(void *), NULL, "%s",
 					container_name(container).text);
 		if (!*worst || widest_gap_ns(container) > widest_gap_ns(*worst))
@@ -202,9 +211,17 @@ static void judge(void *context, struct hearing *hearing)
 	else
 		append(&finding->reason, "No container uses a time namespace.");
 	add_evidence(finding, "containers", NUM(count));
-	/* A lost entry delays the census, which also counts the containers it cannot hold. */
-	if (hearing_lost(hearing, "timens"))
-		doubt_finding(finding, hearing_lost(hearing, "timens"));
+	/* A process whose end went unseen can have differed only if some container has offsets. */
+	if (!state->any_shifted)
+		lost -= hearing_lost_to(hearing, "timens.members", "preempted");
+	if (lost) {
+		doubt_finding(finding, lost);
+	} else if (incomplete && *hearing_filter(hearing).text) {
+		finding->result = RESULT_UNKNOWN;
+		append(&finding->reason,
+		       " But the filter leaves out processes of the same container that have other offsets.");
+		append(&finding->remedy, "Filter by --container, --unit or --cgroup instead.");
+	}
 }
 
 static void release(void *context)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
+#include <string.h>
 
 #include "record/types/timens.h"
 #include "record/types/names.h"
@@ -65,7 +66,7 @@ static void observe(void *context, const struct record *record)
 
 	if (entry)
 		note_resident(state, &entry->time, record);
-	else if (members)
+	else if (members && !members->out_of_scope.value)
 		note_resident(state, &members->time, record);
 	else if (seen)
 		note_resident(state, &seen->time, record);
@@ -78,8 +79,14 @@ static void judge(void *context, struct hearing *hearing)
 	struct state *state = context;
 	struct words limit = show_duration(terms_number(state->terms, MAX_OFFSET).value);
 	int64_t lost = hearing_lost(hearing, "timens.entries");
+	const char *listing = hearing_signal(hearing, "vdso.processes");
+	/* Otherwise whoever first entered a namespace speaks for all who are born in it. */
+	bool narrowed =
+		selector_keys(&state->terms->clause.selector) || *hearing_filter(hearing).text;
 	struct finding *finding;
 
+	if (narrowed)
+		lost = add_clamped(lost, hearing_lost(hearing, "vdso.processes"));
 	table_for_each(struct resident, resident, &state->offenders) {
 		finding = add_finding(hearing, RESULT_FAIL, "%s",
 				      process_name(record_process(resident->record)).text);
@@ -109,6 +116,11 @@ static void judge(void *context, struct hearing *hearing)
 		append(&finding->reason, " But the processes that ran before could not be listed.");
 		append(&finding->remedy,
 		       "The first lines of slowpath trace --probe timens say why.");
+	} else if (narrowed && (!listing || !strcmp(listing, SIGNAL_MISSING))) {
+		finding->result = RESULT_UNKNOWN;
+		append(&finding->reason,
+		       " But a brief process that inherits its namespace leaves no record without the vdso probe.");
+		append(&finding->remedy, "Run again with the vdso probe too.");
 	} else if (lost) {
 		doubt_finding(finding, lost);
 	}

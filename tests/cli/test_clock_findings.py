@@ -77,3 +77,30 @@ def test_a_polled_step_may_be_two_that_cancel_out():
 @pytest.mark.parametrize(("cause", "result"), [("preempted", "skip"), ("ring_full", "unknown")])
 def test_lost_events_can_hide_all_steering(cause, result):
     assert judge(loss("clock", 50, cause)).verdict("clock-steering")["result"] == result
+
+
+def test_a_clocksource_that_could_only_be_polled_is_unknown():
+    polled = {"clock.switches": "polling"}
+    assert judge(signals=polled).verdict("clocksource-vdso")["result"] == "pass"
+    unhooked = judge(signals=polled | {"clock.setting": "polling"})
+    assert unhooked.verdict("clocksource-vdso")["result"] == "unknown"
+
+
+def test_a_filter_that_keeps_half_of_a_split_gives_no_pass():
+    split = made_up(
+        members(5) | {"sets": 2, "comm": "app"}, members(0) | {"sets": 2, "comm": "probe"}
+    )
+    assert replay(split, "--comm", "app").verdict("timens-consistent")["result"] == "unknown"
+
+
+def test_an_unseen_exit_matters_only_where_a_container_has_offsets():
+    skipped = loss("timens.members", 3)
+    assert judge(members(0), skipped).verdict("timens-consistent")["result"] == "pass"
+    assert judge(members(5), skipped).verdict("timens-consistent")["result"] == "unknown"
+
+
+def test_a_scoped_limit_on_offsets_needs_the_list_of_processes(under):
+    job = members(0) | {"comm": "job"}
+    for mechanism, result in ("scan", "pass"), ("missing", "unknown"):
+        run = under("timens-offsets, comm: job", job, signals={"vdso.processes": mechanism})
+        assert run.verdict("timens-offsets")["result"] == result

@@ -2,26 +2,28 @@
 /* Which processes are on which offsets, container by container. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "host/cgroups.h"
+#include "host/clock.h"
+#include "host/tree.h"
 #include "probes/maps.h"
 #include "probes/timens/timens.h"
 
-/* A container is the processes that share both a cgroup and a pid namespace. */
-struct container_key {
-	__u64 cgroup_id;
-	__u64 pid_ns;
-};
+/* A process this young may be about to join the others. If it ends first, that is seen too. */
+#define SETTLING_NS (2 * NSEC_PER_SEC)
+/* The same when the run is over, and its user is waiting. */
+#define LAST_SETTLING_NS (250 * NSEC_PER_MSEC)
 
 struct share {
 	struct timens_member oldest;
 	int64_t processes;
+	bool in_scope, ended;
 };
 
 struct container {
-	struct container_key key;
 	struct table shares; /* by offsets */
-	bool uses_namespace;
+	bool uses_namespace, in_scope, visited;
 };
 
 /* Tells one set of offsets from another, whatever order they were met in. */
@@ -33,8 +35,8 @@ struct reported {
 struct census {
 	struct probe_run *run;
 	struct table containers, namespaces;
-	struct container_key own;
-	bool in_use;
+	int64_t settled_before_ns;
+	bool in_use, unsettled;
 };
 
 static void announce(struct census *census, const struct timens_member *member,
@@ -53,35 +55,40 @@ static void announce(struct census *census, const struct timens_member *member,
 	probe_emit(census->run, &timens_offsets_type, &record.record);
 }
 
+static struct share *add_member(struct container *container, const struct timens_member *member)
+{
+	struct share *share = table_get(&container->shares, &member->own,
+					offsetof(struct timens, inum), sizeof(*share), NULL);
+
+	container->uses_namespace |= member->own.inum != INITIAL_TIME_NS;
+	container->in_scope |= member->in_scope;
+	container->visited |= member->is_visitor;
+	if (!share->processes || member->actor.started_ns < share->oldest.actor.started_ns)
+		share->oldest = *member;
+	share->in_scope |= member->in_scope;
+	share->processes += (int64_t)member->processes;
+	return share;
+}
+
 static void count_member(void *context, const void *item)
 {
 	const struct timens_member *member = item;
-	struct container_key key = { member->actor.cgroup_id, member->pid_ns };
 	struct census *census = context;
 	struct timens_state *state = census->run->state;
-	struct container *container;
-	struct share *share;
 
-	if (member->is_self)
-		census->own = key;
-	if (!member->in_scope)
+	if (member->is_self) {
+		state->own = member->place;
 		return;
-	if (state->censuses == 1 || census->run->restating) {
+	}
+	if (member->in_scope && (state->censuses == 1 || census->run->restating)) {
 		announce(census, member, &member->own);
 		announce(census, member, &member->for_children);
 	}
 	census->in_use |= member->own.inum != INITIAL_TIME_NS;
-	/* A launcher, such as unshare --fork, stays behind on purpose. */
-	if (member->own.inum != member->for_children.inum)
-		return;
-	container = table_get(&census->containers, &key, sizeof(key), sizeof(*container), NULL);
-	container->key = key;
-	container->uses_namespace |= member->own.inum != INITIAL_TIME_NS;
-	share = table_get(&container->shares, &member->own, offsetof(struct timens, inum),
-			  sizeof(*share), NULL);
-	if (!share->processes || member->actor.started_ns < share->oldest.actor.started_ns)
-		share->oldest = *member;
-	share->processes += (int64_t)member->processes;
+	if (!member->stands_apart)
+		add_member(table_get(&census->containers, &member->place, sizeof(member->place),
+				     sizeof(struct container), NULL),
+			   member);
 }
 
 static bool take_outsiders(void *census, const void *key, const void *member)
@@ -90,15 +97,70 @@ static bool take_outsiders(void *census, const void *key, const void *member)
 	return true;
 }
 
-/* Login sessions and the like hold unrelated processes, which may well differ. */
-static bool is_container(const struct census *census, const struct container *container,
-			 const char *cgroup)
+/* A line of /proc/PID/cgroup is "HIERARCHY:CONTROLLERS:PATH". From the heap, or NULL. */
+static char *v1_cgroup_of(const struct timens_member *member)
 {
-	bool own = !memcmp(&container->key, &census->own, sizeof(census->own));
+	char *line = line_after(tree_open("", "/proc/%u/cgroup", member->visible_pid),
+				make_name("%u:", member->place.hierarchy).text);
+	const char *path = line ? strstr(line, ":/") : NULL;
+	/* The kernel shows a process that has ended as being in the root. */
+	char *cgroup = path && path[2] ? xstrdup(path + 1) : NULL;
 
-	if (cgroup_names_container(cgroup))
-		return true;
-	return !own && (container->key.pid_ns != INITIAL_PID_NS || !cgroup_is_shared(cgroup));
+	free(line);
+	return cgroup;
+}
+
+/* From the heap, or NULL. */
+static char *cgroup_of(struct probe_run *run, const struct container *container)
+{
+	table_for_each(struct share, share, &container->shares) {
+		const struct timens_member *member = &share->oldest;
+		const char *v2 = probe_process(run, &member->actor).cgroup;
+		char *cgroup = member->place.hierarchy ? v1_cgroup_of(member)
+			       : v2		       ? xstrdup(v2)
+						       : NULL;
+
+		if (!cgroup)
+			continue;
+		for (__u32 i = 0; i < member->levels_below && strrchr(cgroup, '/') > cgroup; i++)
+			*strrchr(cgroup, '/') = '\0';
+		return cgroup;
+	}
+	return NULL;
+}
+
+static const struct timens_place *place_of(const struct container *container)
+{
+	return &((const struct share *)table_next(&container->shares, NULL))->oldest.place;
+}
+
+/*
+ * The container's cgroup, from the heap; or NULL if it is no container. Login sessions and the like
+ * hold unrelated processes, which may well differ.
+ */
+static char *identify(struct probe_run *run, const struct container *container)
+{
+	const struct timens_place *place = place_of(container);
+	bool own = !memcmp(place, &((struct timens_state *)run->state)->own, sizeof(*place));
+	char *cgroup;
+
+	if (!container->uses_namespace || !container->in_scope || container->visited)
+		return NULL;
+	cgroup = cgroup_of(run, container);
+	/* A pid namespace makes a container whatever its v1 cgroup was called. */
+	if (!cgroup && place->hierarchy && place->pid_ns != INITIAL_PID_NS)
+		cgroup = xstrdup("/");
+	if (!cgroup) {
+		/* Without its cgroup's name, a split cannot be told from a login session. */
+		if (table_size(&container->shares) > 1 && !(own && place->hierarchy))
+			probe_lose(run, "timens.members", "cgroup_unnamed", 1);
+		return NULL;
+	}
+	if (cgroup_names_container(cgroup) ||
+	    (!own && (place->pid_ns != INITIAL_PID_NS || !cgroup_is_shared(cgroup))))
+		return cgroup;
+	free(cgroup);
+	return NULL;
 }
 
 static uint64_t fingerprint(const struct container *container)
@@ -114,38 +176,67 @@ static uint64_t fingerprint(const struct container *container)
 	return sum;
 }
 
-static void report_container(struct census *census, const struct container *container)
+static void emit_shares(struct probe_run *run, const struct container *container,
+			const char *cgroup)
 {
-	struct probe_run *run = census->run;
-	struct timens_state *state = run->state;
-	const struct share *first = table_next(&container->shares, NULL);
-	const char *cgroup = probe_process(run, &first->oldest.actor).cgroup;
-	struct reported *reported;
-	bool fresh;
+	char *unit = cgroup_unit(cgroup), *id = cgroup_container(cgroup);
 
-	/* Without its cgroup's name, a split cannot be told from a login session. */
-	if (!cgroup && table_size(&container->shares) > 1)
-		__sync_fetch_and_add(&((struct losses *)run->data)->map_full, 1);
-	if (!container->uses_namespace || !cgroup || !is_container(census, container, cgroup))
-		return;
-	reported = table_get(&state->containers, &container->key, sizeof(container->key),
-			     sizeof(*reported), &fresh);
-	reported->census = state->censuses;
-	if (!fresh && reported->fingerprint == fingerprint(container))
-		return;
-	reported->fingerprint = fingerprint(container);
 	table_for_each(struct share, share, &container->shares) {
 		struct timens_members record = {
 			.container = cgroup,
-			.pid_ns = NUM(container->key.pid_ns),
-			.census = NUM(state->censuses),
+			.pid_ns = NUM(share->oldest.place.pid_ns),
+			.census = NUM(((struct timens_state *)run->state)->censuses),
 			.time = namespace_of(&share->oldest.own),
 			.processes = NUM(share->processes),
+			.sets = NUM(table_size(&container->shares)),
+			.ended = NUM_IF(share->ended, true),
+			.out_of_scope = NUM_IF(!share->in_scope, true),
 			.process = probe_process(run, &share->oldest.actor),
 		};
 
+		if (share->oldest.place.hierarchy) {
+			record.process.unit = unit;
+			record.process.container = id;
+		}
 		probe_emit(run, &timens_members_type, &record.record);
 	}
+	free(unit);
+	free(id);
+}
+
+static void leave_out_newcomers(struct census *census, struct container *container)
+{
+	const struct share *eldest = table_next(&container->shares, NULL);
+
+	table_for_each(struct share, share, &container->shares)
+		if (share->oldest.actor.started_ns < eldest->oldest.actor.started_ns)
+			eldest = share;
+	table_for_each(struct share, share, &container->shares) {
+		if (share == eldest ||
+		    (int64_t)share->oldest.actor.started_ns < census->settled_before_ns)
+			continue;
+		table_remove(&container->shares, share);
+		census->unsettled = true;
+	}
+}
+
+static void report_container(struct census *census, struct container *container)
+{
+	struct timens_state *state = census->run->state;
+	char *cgroup = identify(census->run, container);
+	struct reported *reported;
+	bool fresh;
+
+	if (!cgroup)
+		return;
+	leave_out_newcomers(census, container);
+	reported = table_get(&state->containers, place_of(container), sizeof(struct timens_place),
+			     sizeof(*reported), &fresh);
+	reported->census = state->censuses;
+	if (fresh || reported->fingerprint != fingerprint(container))
+		emit_shares(census->run, container, cgroup);
+	reported->fingerprint = fingerprint(container);
+	free(cgroup);
 }
 
 static void free_container(void *container)
@@ -153,17 +244,21 @@ static void free_container(void *container)
 	table_clear(&((struct container *)container)->shares, NULL);
 }
 
-void timens_take_census(struct probe_run *run)
+/* Returns whether every process that differs from its container was old enough to judge. */
+static bool take_census(struct probe_run *run, int64_t settling_ns)
 {
 	struct timens_state *state = run->state;
-	struct census census = { .run = run };
+	struct census census = {
+		.run = run,
+		.settled_before_ns = host_clock_ns(CLOCK_BOOTTIME) - settling_ns,
+	};
 
 	if (!probe_mechanism(run, TIMENS_MEMBERS))
-		return;
+		return true;
 	state->censuses++;
 	probe_fail(run, run_iterator(run->bpf, "timens_census", sizeof(struct timens_member),
 				     count_member, &census));
-	if (census.own.pid_ns != INITIAL_PID_NS)
+	if (state->own.pid_ns != INITIAL_PID_NS)
 		probe_fail(run, map_for_each(run->bpf, "timens_outside", take_outsiders, &census));
 	state->in_use = census.in_use;
 	table_for_each(struct container, container, &census.containers)
@@ -173,4 +268,38 @@ void timens_take_census(struct probe_run *run)
 			table_remove(&state->containers, reported);
 	table_clear(&census.containers, free_container);
 	table_clear(&census.namespaces, NULL);
+	return !census.unsettled;
+}
+
+void timens_take_census(struct probe_run *run)
+{
+	if (!take_census(run, SETTLING_NS))
+		probe_after(run, SETTLING_NS, timens_take_census);
+}
+
+void timens_take_last_census(struct probe_run *run)
+{
+	if (take_census(run, LAST_SETTLING_NS))
+		return;
+	usleep(LAST_SETTLING_NS / NSEC_PER_USEC);
+	take_census(run, LAST_SETTLING_NS);
+	probe_drain_events(run);
+}
+
+void timens_report_stray(struct probe_run *run, const struct timens_stray_event *event)
+{
+	struct timens_state *state = run->state;
+	struct container container = { 0 };
+	char *cgroup;
+
+	state->strays_reported = true;
+	add_member(&container, &event->eldest);
+	add_member(&container, &event->ended)->ended = true;
+	cgroup = identify(run, &container);
+	if (cgroup) {
+		state->censuses++;
+		emit_shares(run, &container, cgroup);
+	}
+	free(cgroup);
+	free_container(&container);
 }

@@ -5,6 +5,7 @@
 
 #include "bpf/arch.h"
 #include "probes/clock_names.h"
+#include "probes/maps.h"
 #include "probes/vdso/hooks.h"
 
 /* Long enough for a container's start-up to settle, short enough to catch a brief job. */
@@ -91,7 +92,7 @@ static const struct signal signals[] = {
 		.name = "members",
 		.without = "existing namespaces and their processes are not listed",
 		NEEDS_NAMESPACES,
-		.sources = { { BY_SCAN, HOOKS(HOOK("timens_census")) } },
+		.sources = { { BY_SCAN, HOOKS(HOOK("timens_census"), HOOK("timens_exit")) } },
 	},
 };
 
@@ -134,6 +135,8 @@ static void event(struct probe_run *run, const struct event_header *event)
 {
 	if (event->kind == TIMENS_OFFSETS_WRITTEN)
 		emit_write(run, (const void *)event);
+	else if (event->kind == TIMENS_STRAYED)
+		timens_report_stray(run, (const void *)event);
 	else
 		emit_entry(run, (const void *)event);
 }
@@ -165,8 +168,13 @@ static void flush(struct probe_run *run, bool last)
 	probe_take_counts(run, "timens_counts", emit_count);
 	if (run->restating)
 		table_clear(&state->containers, NULL);
+	if (state->strays_reported)
+		probe_fail(run, map_clear(run->bpf, "timens_strays"));
+	state->strays_reported = false;
 	/* A census visits every task, so idle hosts skip it. The last one covers any lost entry. */
-	if (state->in_use || last || run->restating || !probe_mechanism(run, TIMENS_ENTRIES_SIGNAL))
+	if (last)
+		timens_take_last_census(run);
+	else if (state->in_use || run->restating || !probe_mechanism(run, TIMENS_ENTRIES_SIGNAL))
 		timens_take_census(run);
 }
 

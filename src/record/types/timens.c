@@ -140,13 +140,20 @@ const struct record_type timens_applied_type = {
 };
 
 static const struct field members_fields[] = {
-	FIELD(struct timens_members, container, REQUIRED, "the container's cgroup"),
+	FIELD(struct timens_members, container, REQUIRED,
+	      "the container's cgroup; one of cgroup v1 if v2 has it in the root"),
 	FIELD(struct timens_members, pid_ns, REQUIRED, "its pid namespace's inode number"),
 	FIELD(struct timens_members, census, REQUIRED,
 	      "equal in records that were true at the same moment"),
 	NAMESPACE_FIELDS(struct timens_members),
 	FIELD(struct timens_members, processes, REQUIRED,
 	      "how many of its processes have these offsets"),
+	FIELD(struct timens_members, sets, 0,
+	      "how many sets of offsets the container had, each with a record"),
+	BOOLEAN(struct timens_members, ended, 0,
+		"this process was seen as it ended, and compared with the container's eldest alone"),
+	BOOLEAN(struct timens_members, out_of_scope, 0,
+		"the run's filter leaves these processes out, but covers others of the container"),
 	PROCESS_FIELDS(struct timens_members),
 };
 
@@ -157,12 +164,13 @@ static void describe_members(const struct record *record, FILE *out)
 	fprintf(out, "%s: %s", members->container, process_name(&members->process).text);
 	if (members->processes.value > 1)
 		fprintf(out, " and %s more", show_count(members->processes.value - 1).text);
-	fprintf(out, " on %s", offsets_name(&members->time).text);
+	fprintf(out, "%s on %s", members->ended.value ? " ended" : "",
+		offsets_name(&members->time).text);
 }
 
 const struct record_type timens_members_type = {
 	.name = "timens.members",
-	.help = "The processes of one container that share offsets, with one of them named. Given for containers that use a time namespace, whenever their set of offsets changes.",
+	.help = "The processes of one container that share offsets, with one of them named. Given for containers that use a time namespace, whenever their set of offsets changes or a process ends on other offsets than the rest.",
 	.probe = "timens",
 	RECORD_LAYOUT(struct timens_members, members_fields),
 	.scope = SCOPE_PROCESS,

@@ -46,6 +46,9 @@ struct timens_members {
 	struct num census;
 	struct time_namespace time;
 	struct num processes;
+	struct num sets;
+	struct num ended;
+	struct num out_of_scope;
 	struct process process;
 };
 

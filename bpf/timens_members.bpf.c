@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Who is on which offsets: the processes that are there now, and each one as it ends. */
+#include "timens_places.bpf.h"
+
+#define PID_MAX_LIMIT (1 << 22)
+#define MAX_STRAYS 4096
+
+__noinline int timens_describe_member(__u64 task_address, struct timens_member *member)
+{
+	struct task_struct *task = (void *)task_address;
+
+	if (!member)
+		return 0;
+	/* Unlike /proc/PID/timens_offsets, this shows the namespace that a process itself is in. */
+	member->own = read_timens(BPF_CORE_READ(task, nsproxy, time_ns));
+	member->for_children = read_timens(BPF_CORE_READ(task, nsproxy, time_ns_for_children));
+	if (!member->own.inum)
+		return 0;
+	note_offsets(&member->own);
+	timens_locate(task_address, member);
+	member->stands_apart = is_launcher(task) || timens_is_setting_up(task_address);
+	member->is_self = (__u32)BPF_CORE_READ(task, tgid) == bpf_get_current_pid_tgid() >> 32;
+	member->in_scope = task_in_scope(task_address);
+	member->visible_pid = visible_pid(task_address);
+	member->processes = 1;
+	describe_task(task_address, &member->actor);
+	return 1;
+}
+
+/* The census */
+
+static __always_inline bool describe_process(struct task_struct *leader,
+					     struct timens_member *member)
+{
+	struct task_struct *task = spokesman_of(leader);
+
+	return !(BPF_CORE_READ(task, flags) & (PF_KTHREAD | PF_EXITING)) &&
+	       timens_describe_member((__u64)task, member);
+}
+
+struct likeness {
+	struct timens_place place;
+	__u32 own, for_children;
+	__u16 in_scope, stands_apart;
+	__u32 is_visitor;
+};
+
+/* The processes that slowpath's pid namespace hides. The loader empties it after each census. */
+SPARSE_HASH(struct likeness, struct timens_member, MAX_OUTSIDE_GROUPS) timens_outside SEC(".maps");
+
+static __always_inline void note_outsider(const struct timens_member *member)
+{
+	struct likeness key = { member->place,	  member->own.inum,	member->for_children.inum,
+				member->in_scope, member->stands_apart, member->is_visitor };
+	struct timens_member *group = bpf_map_lookup_elem(&timens_outside, &key);
+
+	if (group)
+		group->processes++;
+	else if (bpf_map_update_elem(&timens_outside, &key, member, BPF_NOEXIST))
+		__sync_fetch_and_add(&timens_data.losses.map_full, 1);
+}
+
+/* It is too large for the stack, and there is one census at a time. */
+static struct timens_member counted;
+
+static long visit_process(__u32 index, struct walk *ring)
+{
+	struct task_struct *task;
+
+	if (!advance(ring))
+		return 1;
+	task = (void *)CONTAINER(ring->at, struct task_struct___place, tasks);
+	if (!visible_pid((__u64)task) && describe_process(task, &counted))
+		note_outsider(&counted);
+	return 0;
+}
+
+/*
+ * The iterator visits only its reader's pid namespace. It ends with a call that has no task,
+ * under rcu_read_lock() like the rest, which walks the kernel's ring of processes for the others.
+ */
+SEC("iter/task")
+int timens_census(struct bpf_iter__task *ctx)
+{
+	struct task_struct *task = ctx->task;
+
+	if (!task && config.pid_ns != INITIAL_PID_NS) {
+		struct task_struct *self =
+			BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), group_leader);
+		struct list_head *ring = LIST_IN(task_struct, self, tasks);
+
+		bpf_loop(PID_MAX_LIMIT, visit_process, &(struct walk){ ring, ring }, 0);
+	}
+	if (task && task->pid == task->tgid && describe_process((void *)address_of(task), &counted))
+		bpf_seq_write(ctx->meta->seq, &counted, sizeof(counted));
+	return 0;
+}
+
+/* Processes that end between one census and the next */
+
+struct stray_key {
+	struct timens_place place;
+	__s64 monotonic_gap_ns, boottime_gap_ns;
+};
+
+/* What has been reported in this interval. The loader empties it. */
+SPARSE_HASH(struct stray_key, __u8, MAX_STRAYS) timens_strays SEC(".maps");
+
+/* The event is too large for the stack. A CPU never runs one program twice at once. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct timens_stray_event);
+} timens_scratch SEC(".maps");
+
+static __always_inline void send_stray(struct timens_stray_event *event)
+{
+	struct stray_key key = { event->ended.place,
+				 event->ended.own.monotonic_ns - event->eldest.own.monotonic_ns,
+				 event->ended.own.boottime_ns - event->eldest.own.boottime_ns };
+
+	if (bpf_map_lookup_elem(&timens_strays, &key))
+		return;
+	bpf_map_update_elem(&timens_strays, &key, &(__u8){ 1 }, BPF_NOEXIST);
+	event->header.tai_ns = 0;
+	SEND(TIMENS_STRAYED, *event);
+}
+
+__noinline int timens_same_offsets(__u64 one, __u64 other)
+{
+	struct timens a = read_timens(BPF_CORE_READ((struct task_struct *)one, nsproxy, time_ns));
+	struct timens b = read_timens(BPF_CORE_READ((struct task_struct *)other, nsproxy, time_ns));
+
+	return a.monotonic_ns == b.monotonic_ns && a.boottime_ns == b.boottime_ns;
+}
+
+static __always_inline bool is_brief_fork(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, flags) & PF_FORKNOEXEC &&
+	       bpf_ktime_get_boot_ns() - BPF_CORE_READ(task, start_boottime) < NSEC_PER_SEC;
+}
+
+/*
+ * A process is judged when it ends rather than when it starts, as it may join the namespace in
+ * between. Runtimes fork helpers that pass through namespaces without running a program there.
+ */
+TRACEPOINT("sched_process_exit")
+int timens_exit(void *ctx)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	__u64 ids = bpf_get_current_pid_tgid(), eldest;
+	struct timens_stray_event *event;
+
+	if (!timens_offsets_seen || (__u32)ids != ids >> 32 ||
+	    BPF_CORE_READ(task, flags) & PF_KTHREAD || is_brief_fork(task))
+		return 0;
+	event = bpf_map_lookup_elem(&timens_scratch, &(__u32){ 0 });
+	/* The host's root cgroup is no container. */
+	if (!event || (!timens_locate((__u64)task, &event->ended) &&
+		       event->ended.place.pid_ns == INITIAL_PID_NS))
+		return 0;
+	eldest = event->ended.levels_below ? (__u64)init_of(task)
+					   : timens_eldest_beside((__u64)task);
+	if (!eldest || timens_same_offsets((__u64)task, eldest) ||
+	    !timens_describe_member((__u64)task, &event->ended) ||
+	    !timens_describe_member(eldest, &event->eldest))
+		return 0;
+	if (!event->ended.stands_apart && !event->eldest.stands_apart &&
+	    (event->ended.in_scope || event->eldest.in_scope))
+		send_stray(event);
+	return 0;
+}

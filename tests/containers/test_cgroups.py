@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What timens-consistent takes for one container, on either version of cgroups."""
+
+import pytest
+from support import live
+from support.doctor import examine
+
+ID = "c0ffee" + "0" * 58
+RULE = "timens-consistent"
+
+
+def starting(root):
+    """Shell functions: `within GROUP COMMAND...`, and `start`, which leaves a sleeper there."""
+    return f"""
+        within() {{ (mkdir -p {root}/$1; echo 0 > {root}/$1/cgroup.procs; shift; exec "$@"); }}
+        start() {{
+            rm -f /run/up; mkfifo /run/up
+            within "$@" sh -c 'echo > /run/up; exec sleep 600' &>/dev/null &
+            read -r < /run/up
+        }}
+    """
+
+
+def empty_afterwards(guest, root):
+    guest.afterwards(f"""
+        while groups=$(find {root} -depth -mindepth 1 -type d); [ "$groups" ]; do
+            for group in $groups; do kill -9 $(cat $group/cgroup.procs) || rmdir $group || :; done
+        done 2>/dev/null
+    """)
+
+
+@pytest.mark.kernels("6.1")
+def test_containers_are_told_apart_where_only_cgroup_v1_places_them(guest):
+    guest.afterwards("umount /run/v1")
+    guest.run("mkdir -p /run/v1; mount -t cgroup -o none,name=systemd v1 /run/v1")
+    empty_afterwards(guest, "/run/v1")
+    shell = starting("/run/v1")
+    guest.run(f"""{shell}
+        start docker/{ID} shifted 5 6 setns
+        start system.slice/db.service
+        start user.slice/login shifted 7 8 setns
+        start user.slice/login
+    """)
+    assert examine(guest).verdict(RULE, result="pass")["evidence"] == {"containers": 1}
+
+    brief = live.check_lossless(guest, f"{shell} within docker/{ID} true", "--probe timens")
+    assert brief.verdict(RULE, result="fail", subject=ID[:12])["evidence"]["boottime_gap_ns"] == 6
+
+    guest.run(f"{shell} start system.slice/db.service shifted 9 0 setns")
+    verdict = examine(guest).verdict(RULE, result="fail", subject="db.service")
+    assert verdict["evidence"]["cgroup"] == "/system.slice/db.service"
+
+
+@pytest.mark.kernels("7.x")
+def test_a_visitor_is_no_member_but_a_command_in_a_cgroup_below_is(guest):
+    empty_afterwards(guest, "/sys/fs/cgroup")
+    shell = starting("/sys/fs/cgroup")
+    guest.run(f"{shell} start web unshare --pid --fork shifted 5 0 setns; start agent")
+    enter = "nsenter --pid --target $(tail -1 /sys/fs/cgroup/web/cgroup.procs)"
+    visits = f"""{shell}
+        within agent {enter} --time sleep 0.6 &
+        within agent {enter} sleep 0.6
+        wait $!
+    """
+    run = live.check_lossless(guest, visits, "--probe timens --interval 100ms")
+    assert not run.of("timens.members", container="/agent") and run.status == 0
+
+    run = live.check_lossless(guest, f"{shell} within web/below {enter} true", "--probe timens")
+    assert run.verdict(RULE, result="fail", subject="/web")["evidence"]["monotonic_gap_ns"] == 5
