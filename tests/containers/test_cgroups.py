@@ -3,7 +3,7 @@
 
 import pytest
 from support import live
-from support.doctor import examine
+from support.records import Recording
 
 ID = "c0ffee" + "0" * 58
 RULE = "timens-consistent"
@@ -19,6 +19,10 @@ def starting(root):
             read -r < /run/up
         }}
     """
+
+
+def glance(guest):
+    return Recording(guest.run("slowpath check --json --probe timens --duration 10ms", False))
 
 
 def empty_afterwards(guest, root):
@@ -41,13 +45,13 @@ def test_containers_are_told_apart_where_only_cgroup_v1_places_them(guest):
         start user.slice/login shifted 7 8 setns
         start user.slice/login
     """)
-    assert examine(guest).verdict(RULE, result="pass")["evidence"] == {"containers": 1}
+    assert glance(guest).verdict(RULE, result="pass")["evidence"] == {"containers": 1}
 
     brief = live.check_lossless(guest, f"{shell} within docker/{ID} true", "--probe timens")
     assert brief.verdict(RULE, result="fail", subject=ID[:12])["evidence"]["boottime_gap_ns"] == 6
 
     guest.run(f"{shell} start system.slice/db.service shifted 9 0 setns")
-    verdict = examine(guest).verdict(RULE, result="fail", subject="db.service")
+    verdict = glance(guest).verdict(RULE, result="fail", subject="db.service")
     assert verdict["evidence"]["cgroup"] == "/system.slice/db.service"
 
 
@@ -63,7 +67,7 @@ def test_a_visitor_is_no_member_but_a_command_in_a_cgroup_below_is(guest):
         wait $!
     """
     run = live.check_lossless(guest, visits, "--probe timens --interval 100ms")
-    assert not run.of("timens.members", container="/agent") and run.status == 0
+    assert not run.of("timens.members") and run.verdict(RULE)["result"] == "skip"
 
     run = live.check_lossless(guest, f"{shell} within web/below {enter} true", "--probe timens")
     assert run.verdict(RULE, result="fail", subject="/web")["evidence"]["monotonic_gap_ns"] == 5

@@ -6,7 +6,7 @@ import os
 
 import pytest
 from support import BUILD, daemons, live
-from support.records import SECOND, Recording
+from support.records import SECOND
 
 DAY = 86400 * SECOND
 ID = f"{os.getpid():064x}"[::-1]

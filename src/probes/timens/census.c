@@ -14,6 +14,7 @@
 #define SETTLING_NS (2 * NSEC_PER_SEC)
 /* The same when the run is over, and its user is waiting. */
 #define LAST_SETTLING_NS (250 * NSEC_PER_MSEC)
+#define MAX_V1_PATHS 4096
 
 struct share {
 	struct timens_member oldest;
@@ -98,7 +99,7 @@ static bool take_outsiders(void *census, const void *key, const void *member)
 }
 
 /* A line of /proc/PID/cgroup is "HIERARCHY:CONTROLLERS:PATH". From the heap, or NULL. */
-static char *v1_cgroup_of(const struct timens_member *member)
+static char *read_v1_cgroup(const struct timens_member *member)
 {
 	char *line = line_after(tree_open("", "/proc/%u/cgroup", member->visible_pid),
 				make_name("%u:", member->place.hierarchy).text);
@@ -110,13 +111,33 @@ static char *v1_cgroup_of(const struct timens_member *member)
 	return cgroup;
 }
 
+static void free_path(void *path)
+{
+	free(*(char **)path);
+}
+
+/* A container that ends is named as it was while its processes could be asked. */
+static char *v1_cgroup_of(struct timens_state *state, const struct timens_member *member)
+{
+	char **path;
+
+	if (table_size(&state->v1_paths) > MAX_V1_PATHS)
+		table_clear(&state->v1_paths, free_path);
+	path = table_get_named(&state->v1_paths, sizeof(*path), NULL, "%u %llu %u",
+			       member->place.hierarchy, member->place.cgroup_id,
+			       member->levels_below);
+	if (!*path)
+		*path = read_v1_cgroup(member);
+	return *path ? xstrdup(*path) : NULL;
+}
+
 /* From the heap, or NULL. */
 static char *cgroup_of(struct probe_run *run, const struct container *container)
 {
 	table_for_each(struct share, share, &container->shares) {
 		const struct timens_member *member = &share->oldest;
 		const char *v2 = probe_process(run, &member->actor).cgroup;
-		char *cgroup = member->place.hierarchy ? v1_cgroup_of(member)
+		char *cgroup = member->place.hierarchy ? v1_cgroup_of(run->state, member)
 			       : v2		       ? xstrdup(v2)
 						       : NULL;
 
@@ -134,6 +155,14 @@ static const struct timens_place *place_of(const struct container *container)
 	return &((const struct share *)table_next(&container->shares, NULL))->oldest.place;
 }
 
+/* slowpath's group, or the one that started it in a pid namespace of its own. */
+static bool is_own(const struct timens_state *state, const struct timens_place *place)
+{
+	return place->cgroup_id == state->own.cgroup_id &&
+	       place->hierarchy == state->own.hierarchy &&
+	       (place->pid_ns == state->own.pid_ns || place->pid_ns == INITIAL_PID_NS);
+}
+
 /*
  * The container's cgroup, from the heap; or NULL if it is no container. Login sessions and the like
  * hold unrelated processes, which may well differ.
@@ -141,7 +170,7 @@ static const struct timens_place *place_of(const struct container *container)
 static char *identify(struct probe_run *run, const struct container *container)
 {
 	const struct timens_place *place = place_of(container);
-	bool own = !memcmp(place, &((struct timens_state *)run->state)->own, sizeof(*place));
+	bool own = is_own(run->state, place);
 	char *cgroup;
 
 	if (!container->uses_namespace || !container->in_scope || container->visited)
@@ -302,4 +331,12 @@ void timens_report_stray(struct probe_run *run, const struct timens_stray_event 
 	}
 	free(cgroup);
 	free_container(&container);
+}
+
+void timens_release(struct probe_run *run)
+{
+	struct timens_state *state = run->state;
+
+	table_clear(&state->containers, NULL);
+	table_clear(&state->v1_paths, free_path);
 }

@@ -178,11 +178,6 @@ static void flush(struct probe_run *run, bool last)
 		timens_take_census(run);
 }
 
-static void release(struct probe_run *run)
-{
-	table_clear(&((struct timens_state *)run->state)->containers, NULL);
-}
-
 const struct probe timens_probe = {
 	.name = "timens",
 	.help = "time namespaces: offsets, entries, and shifted reads and deadlines",
@@ -193,5 +188,5 @@ const struct probe timens_probe = {
 	.start = timens_take_census,
 	.event = event,
 	.flush = flush,
-	.release = release,
+	.release = timens_release,
 };

@@ -17,6 +17,7 @@ enum {
 
 struct timens_state {
 	struct table containers; /* what was last reported of each */
+	struct table v1_paths;
 	struct timens_place own; /* slowpath's */
 	int64_t censuses;
 	bool strays_reported; /* in this interval */
@@ -34,5 +35,7 @@ void timens_take_census(struct probe_run *run);
 void timens_take_last_census(struct probe_run *run);
 
 void timens_report_stray(struct probe_run *run, const struct timens_stray_event *event);
+
+void timens_release(struct probe_run *run);
 
 #endif
