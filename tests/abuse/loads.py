@@ -20,8 +20,8 @@ stopped() {
 """
 
 
-def check(guest, script, options=""):
-    return live.check(guest, STOPPED + script, options, before="usage")
+def check(guest, script, options="", policy=None):
+    return live.check(guest, STOPPED + script, options, before="usage", policy=policy)
 
 
 def assert_accounted_for(run, counted, made):

@@ -80,7 +80,7 @@ def test_more_keys_than_the_table_holds(guest):
     script = "churn keys 7000; clockreads syscall clock_gettime 1 200000"
     policy = guest.share / "but-churn.yaml"
     policy.write_text("version: 1\nrules:\n- {rule: vdso-fallbacks, comm: churn, severity: off}\n")
-    run = loads.check(guest, script, f"--probe vdso --interval 1h --policy {policy}")
+    run = loads.check(guest, script, "--probe vdso --interval 1h", policy)
     counted = run.total("vdso.syscalls", "count")
     assert len(run.of("vdso.syscalls")) > 130_000 and run.of("loss", cause="map_full")
     assert counted <= 7000 * 20 + 200_000 <= counted + run.end["lost"]

@@ -163,7 +163,7 @@ def test_n8_a_link_bounce_loses_the_settings(guest, repaired):
     # An earlier test's namespace may not be gone yet, and has lower ids.
     *_, old, new = sorted({settings["napi_id"] for settings in run.of("napi.settings")})
     verdicts = findings(run, ENGAGED, "settings_lost")
-    assert run.status == len(verdicts) == (not repaired)
+    assert (run.status, len(verdicts)) == ((3, 0) if repaired else (1, 1)), "no traffic came"
     if not repaired:
         assert f"NAPI {new} replaced NAPI {old}" in verdicts[0]["reason"]
         assert "--interface twin0 --defer-hard-irqs 100" in verdicts[0]["remedy"]
