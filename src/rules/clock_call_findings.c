@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "rules/clock_call_findings.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <time.h>
 
@@ -133,11 +134,16 @@ void name_caller(struct finding *finding, const struct caller *caller)
 void tell_top_caller(struct finding *finding, const struct workload *workload)
 {
 	const struct vdso_callers *top = workload->top_caller;
+	int64_t sampled = workload->calls_with_callers;
+	struct words share;
 
-	if (!top || top->count.value > workload->total.calls || !workload->total.calls)
+	if (!top || !sampled)
 		return;
-	append(&finding->reason, " The top caller, with about %s of its calls, is ",
-	       show_share(top->count.value, workload->total.calls).text);
+	share = show_share(top->count.value, sampled);
+	append(&finding->reason, " The top caller, with %s%s of %s, is ",
+	       isdigit(*share.text) ? "about " : "", share.text,
+	       sampled < workload->total.calls / 10 * 9 ? "the calls that were sampled"
+							: "its calls");
 	name_caller(finding, &top->caller);
 	append(&finding->reason, ".");
 }

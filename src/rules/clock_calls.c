@@ -312,9 +312,13 @@ static void find_top_callers(struct clock_calls *all)
 		char *identity = workload_identity(&total->calls->process);
 		struct workload *workload = table_find(&all->workloads, identity, strlen(identity));
 
-		if (workload && !workload->top_caller)
-			record_keep(&workload->top_caller, &total->calls->record);
 		free(identity);
+		if (!workload)
+			continue;
+		if (!workload->top_caller)
+			record_keep(&workload->top_caller, &total->calls->record);
+		workload->calls_with_callers =
+			add_clamped(workload->calls_with_callers, total->calls->count.value);
 	}
 }
 

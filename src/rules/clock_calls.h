@@ -26,6 +26,7 @@ struct workload {
 	double highest_rate; /* calls a second, in one interval */
 	struct vdso_blocked *blocked;
 	struct vdso_callers *top_caller; /* once clock_calls_finish() has run */
+	int64_t calls_with_callers;
 
 	bool over;	 /* the limit, in some ten seconds */
 	struct span hot; /* from when that began, to the last interval above the limit's rate */

@@ -125,6 +125,7 @@ bool hearing_has_failed(const struct hearing *hearing, const struct rule *rule,
 {
 	table_for_each(struct finding, finding, &hearing->findings)
 		if (finding->rule == rule && finding->result == RESULT_FAIL &&
+		    finding->terms->clause.severity <= hearing->terms->clause.severity &&
 		    same_text(finding->workload, workload))
 			return true;
 	return false;

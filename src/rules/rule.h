@@ -96,7 +96,7 @@ const struct terms *hearing_terms(const struct hearing *hearing);
 /* The run's options that narrowed what the rule saw, as they are typed; or "". */
 struct name hearing_filter(const struct hearing *hearing);
 
-/* Whether an earlier rule has failed the workload with this identity. */
+/* Whether an earlier rule has failed the workload with this identity, at least as severely. */
 bool hearing_has_failed(const struct hearing *hearing, const struct rule *rule,
 			const char *workload);
 

@@ -220,7 +220,13 @@ def test_costly_cpu_time_clocks_are_a_warning_that_a_policy_can_make_a_failure(t
         assert with_policy(tmp_path, [entry], *records).status == status
 
 
-def test_clock_cpu_adds_up_calls_of_every_kind(tmp_path):
+def test_a_warning_of_vdso_fallbacks_does_not_excuse_a_gate_on_cpu(tmp_path):
+    entries = [{"rule": RULE, "severity": "warn"}, {"rule": "clock-cpu"}]
+    run = with_policy(tmp_path, entries, *steady(100, 2000, cost_ns=800))
+    assert (run.status, run.verdict("clock-cpu")["result"]) == (1, "fail")
+
+
+def test_clock_cpu_adds_up_calls_of_every_kind():
     halves = steady(1, 900, cost_ns=30 * US, comm="java") + steady(
         1, 900, cost_ns=30 * US, **CPU_CLOCK
     )
