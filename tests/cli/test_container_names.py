@@ -12,6 +12,7 @@ DOCKER = f"/system.slice/docker-{ID}.scope"
 KUBERNETES = f"/kubepods.slice/kubepods-pod12_ab.slice/cri-containerd-{ID}.scope"
 PODMAN = f"/machine.slice/machine-libpod_pod_{POD}.slice/libpod-{ID}.scope/container"
 STORAGE = "var/lib/containers/storage/overlay-containers"
+ROOTLESS = "home/web/.local/share/containers/storage/overlay-containers"
 CONFIG = f"var/lib/docker/containers/{ID}/config.v2.json"
 BUNDLES = "run/containerd/io.containerd.runtime.v2.task"
 CRI = {
@@ -53,7 +54,7 @@ def name_in(tree, cgroup):
         (
             PODMAN,
             {
-                "etc/containers/storage.conf": '[storage]\n# graphroot = "/a"\ngraphroot = "/srv/c"',
+                "etc/containers/storage.conf": '# graphroot = "/a"\ngraphroot = "/srv/c"',
                 "srv/c/vfs-containers/containers.json": listed("shop"),
             },
             "shop",
@@ -62,9 +63,7 @@ def name_in(tree, cgroup):
             f"/user.slice/user-1000.slice/user@1000.service/user.slice/libpod-{ID}.scope",
             {
                 "etc/passwd": "web:x:1000:1000::/home/web:/bin/sh",
-                "home/web/.local/share/containers/storage/overlay-containers/containers.json": listed(
-                    "shop"
-                ),
+                f"{ROOTLESS}/containers.json": listed("shop"),
             },
             "shop",
         ),

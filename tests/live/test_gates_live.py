@@ -39,7 +39,8 @@ def test_a_unit_is_one_workload_and_a_filter_selects_it(guest):
     guest.afterwards(f"rmdir {units}/*.service {units}")
     script = f"""for unit in web db; do
         mkdir -p {units}/$unit.service
-        (echo $BASHPID >{units}/$unit.service/cgroup.procs; {reads("one", 40_000)}; {reads("two", 40_000)})
+        (echo $BASHPID >{units}/$unit.service/cgroup.procs
+            {reads("one", 40_000)}; {reads("two", 40_000)})
     done"""
     run = check(guest, script, "--probe vdso --unit web")
     verdict = run.verdict(RULE)
