@@ -17,7 +17,7 @@ from support.records import replay
 
 pytestmark = pytest.mark.slow
 
-# Of the 100 MB that are promised, the program's own code and libraries take under 10.
+# The program's own code and libraries take under 10 MB more.
 LIMITED = ["prlimit", f"--data={90 * 10**6}", BUILD / "slowpath"]
 
 
