@@ -5,7 +5,7 @@ rules:
     allowed: [tsc, kvm-clock]
   - rule: vdso-fallbacks
     comm: postgres
-    max_per_second: 100
+    max_per_second: 100  # for all of its backends together
   # Other processes are worth a look, but stop no deploy.
   - rule: vdso-fallbacks
     severity: warn

@@ -73,6 +73,9 @@ struct name who_called(const struct workload *workload)
 
 struct name peak_period(const struct hearing *hearing)
 {
+	if (hearing_duration_ns(hearing) < NSEC_PER_SEC)
+		return make_name("with the run's %s taken as 1 s",
+				 show_duration(hearing_duration_ns(hearing)).text);
 	if (hearing_duration_ns(hearing) < PEAK_NS)
 		return make_name("over the run's %s",
 				 show_duration(hearing_duration_ns(hearing)).text);
