@@ -3,11 +3,10 @@
 #include <math.h>
 
 #include "diff/rates.h"
+#include "rules/peak.h"
 
 #define MIN_DURATION_CHANGE_NS 1e6
 #define MIN_FURTHER_EVENTS 4
-/* The stretch over which a rule takes its peak rate. */
-#define PEAK_SECONDS 10
 
 /* A figure in its change's unit, and how much more lost events could add. */
 struct reading {

@@ -27,7 +27,8 @@ struct json_object *describe_run(const struct digest *digest)
 	struct json_object *run = must_have(json_object_new_object());
 
 	json_add_text(run, "file", digest->path);
-	json_add_text(run, "kind", header_kind(digest->header));
+	json_add_text(run, "kind",
+		      digest->kind == KIND_TRACE ? "trace" : header_kind(digest->header));
 	json_add_text(run, "host", digest->header->host);
 	json_add_text(run, "kernel", digest->header->kernel);
 	json_add_text(run, "command", digest->header->command);

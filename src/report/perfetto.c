@@ -239,7 +239,9 @@ static void finish(struct trace *trace, const struct digest *digest)
 				    verdict->reason);
 	}
 	write_event(track_named(trace, "recording"), SLICE_END, end.time_ns, NULL,
-		    end_is_cut_short(digest->end) ? "The recording is cut short." : NULL);
+		    end_is_cut_short(digest->end)
+			    ? make_name("The recording is %s.", end_flaw(digest->end).text).text
+			    : NULL);
 	if (trace->left_out)
 		log_warning("%s has over %s queues at once; the later ones have no tracks",
 			    digest->path, show_count(MAX_QUEUES).text);

@@ -115,7 +115,7 @@ static void draw_warnings(const struct digest *digest)
 	const struct page *page = &html_page;
 
 	if (end_is_cut_short(digest->end))
-		page_say(page, TONE_UNSURE, "The recording is cut short.");
+		page_say(page, TONE_UNSURE, "The recording is %s.", end_flaw(digest->end).text);
 	if (digest->lost.all)
 		page_say(page, TONE_UNSURE, "Up to %s went unseen, so counts may be low.",
 			 show_counted(digest->lost.all, "event").text);

@@ -103,7 +103,7 @@ static struct words time_of_day(int64_t wall_ns)
 void tell_when(struct finding *finding, const struct clock_calls *all,
 	       const struct workload *workload, const struct hearing *hearing)
 {
-	struct span hot = workload->hot;
+	struct period hot = workload->hot;
 	int64_t quiet_ns;
 	bool goes_on;
 

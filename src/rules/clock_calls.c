@@ -23,7 +23,7 @@ struct share {
 };
 
 struct interval {
-	struct span span;
+	struct period span;
 	int64_t first_record_ns;
 	struct table shares;
 	int64_t lost, crowded_out;
@@ -39,7 +39,8 @@ static const struct peak *limited(const struct clock_calls *all, const struct wo
 	return all->limits_cost ? &workload->cost_ns : &workload->calls;
 }
 
-static void close_share(const struct clock_calls *all, const struct share *share, struct span span)
+static void close_share(const struct clock_calls *all, const struct share *share,
+			struct period span)
 {
 	struct workload *workload = share->workload;
 	int64_t length_ns = span.end_ns - span.start_ns;
@@ -121,7 +122,7 @@ static struct interval *interval_of(struct clock_calls *all, const struct record
 	all->current =
 		table_get(&all->intervals, &now_ns, sizeof(now_ns), sizeof(*all->current), NULL);
 	all->current->span =
-		(struct span){ start_ns > previous_ns ? start_ns : previous_ns, now_ns };
+		(struct period){ start_ns > previous_ns ? start_ns : previous_ns, now_ns };
 	all->current->first_record_ns = now_ns;
 	return all->current;
 }

@@ -28,9 +28,9 @@ struct workload {
 	struct vdso_callers *top_caller; /* once clock_calls_finish() has run */
 	int64_t calls_with_callers;
 
-	bool over;	 /* the limit, in some ten seconds */
-	struct span hot; /* from when that began, to the last interval above the limit's rate */
-	struct span hot_wall; /* the same by the date, which may have been stepped between */
+	bool over;	   /* the limit, in some ten seconds */
+	struct period hot; /* from when that began, to the last interval above the limit's rate */
+	struct period hot_wall; /* the same by the date, which may have been stepped between */
 
 	size_t serial;
 	int64_t latest_ns;
@@ -50,7 +50,7 @@ struct clock_calls {
 
 	int64_t began_ns, interval_ns;
 	int64_t wall_offset_ns;
-	struct span late;
+	struct period late;
 	struct table intervals, processes;
 	struct ranking callers;
 	struct interval *current;

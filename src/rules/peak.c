@@ -24,7 +24,7 @@ static void add_in_second(struct peak *peak, int64_t second, double amount)
 		peak->most = sum < 9e18 ? (int64_t)sum : INT64_MAX;
 }
 
-void peak_add(struct peak *peak, struct span span, int64_t amount)
+void peak_add(struct peak *peak, struct period span, int64_t amount)
 {
 	int64_t from_ns, to_ns, length_ns = span.end_ns - span.start_ns;
 

@@ -9,7 +9,7 @@
 #define PEAK_NS (PEAK_SECONDS * NSEC_PER_SEC)
 
 /* Nanoseconds into a run. */
-struct span {
+struct period {
 	int64_t start_ns, end_ns;
 };
 
@@ -26,6 +26,6 @@ struct peak {
 };
 
 /* Spread an amount evenly over its span. Spans come in order. */
-void peak_add(struct peak *peak, struct span span, int64_t amount);
+void peak_add(struct peak *peak, struct period span, int64_t amount);
 
 #endif

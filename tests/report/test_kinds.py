@@ -65,7 +65,7 @@ def test_only_kinds_that_hold_the_same_are_compared(run, tuning):
     trace = run()
     for kind in "check", "serve", "top":
         other = run(header={"kind": kind})
-        assert summary(other)["kind"] == kind and diff(trace, other).status == 0
+        assert summary(other)["kind"] == "trace" and diff(trace, other).status == 0
     for other in tuning, run(header={"kind": "later"}), ROOT / "tests/cli/format-1-doctor.jsonl":
         done = slowpath("diff", trace, other)
         assert done.returncode == 2 and "give recordings of one kind" in done.stderr
