@@ -86,7 +86,8 @@ def test_v1_a_switch_to_hpet_under_a_read_loop(guest):
     }
     count = run.total("vdso.syscalls", "count", pid=pid)
     assert count <= 200000 <= count + run.end["lost"]
-    verdict = run.verdict("vdso-fallbacks", subject=f"app (pid {pid})")
+    verdict = run.verdict("vdso-fallbacks", subject="app")
+    assert verdict["evidence"]["pid"] == pid
     cost_ns = run.total("vdso.syscalls", "cost_ns", pid=pid)
     assert verdict["evidence"]["cost_ns"] == cost_ns > count
     assert re.search(r"a second.*of CPU time.*stamp_through_libc in libstamp.so", verdict["reason"])
