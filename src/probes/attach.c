@@ -10,6 +10,7 @@
 #include "bpf/arch.h"
 #include "host/file_limit.h"
 #include "probes/features.h"
+#include "probes/groundwork.h"
 #include "probes/image.h"
 #include "probes/types.h"
 #include "util/text.h"
@@ -284,7 +285,10 @@ static void list_choices(struct plan *plan)
 
 static int require_some_program(const struct plan *plan, const struct attachment *attachment)
 {
-	for (size_t i = 0; i < plan->count && !attachment->program_count; i++)
+	for (size_t i = 0; i < attachment->program_count; i++)
+		if (!is_groundwork(&attachment->programs[i]))
+			return 0;
+	for (size_t i = 0; i < plan->count; i++)
 		if (plan->choices[i].state->refused)
 			return blame_old_kernel()
 				       ?: fail(EPERM,

@@ -2,6 +2,7 @@
 #include "probes/groundwork.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "probes/family.h"
 
@@ -40,4 +41,10 @@ const struct probe *groundwork_for(const struct session_options *options)
 	};
 
 	return options->scope.pid_count ? &with_pids : &plain;
+}
+
+bool is_groundwork(const struct attached_program *attached)
+{
+	return attached->signals &&
+	       !strncmp(attached->signals, GROUNDWORK_NAME, strlen(GROUNDWORK_NAME));
 }

@@ -11,4 +11,6 @@
 /* Those that these options need. */
 const struct probe *groundwork_for(const struct session_options *options);
 
+bool is_groundwork(const struct attached_program *attached);
+
 #endif

@@ -81,12 +81,6 @@ static __u64 runs_lost(const struct attachment *bpf, const struct attached_progr
 	return attached->signals ? skipped_runs(attached->program) - made_up : 0;
 }
 
-static bool is_groundwork(const struct attached_program *attached)
-{
-	return attached->signals &&
-	       !strncmp(attached->signals, GROUNDWORK_NAME, strlen(GROUNDWORK_NAME));
-}
-
 static void add_once(char **list, const char *names)
 {
 	char *copy = xstrdup(names), *rest = copy;

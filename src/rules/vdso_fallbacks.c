@@ -278,6 +278,7 @@ static void pass_unless_in_doubt(const struct clock_calls *all, struct hearing *
 		append(&finding->reason,
 		       "No process made a clock system call that the vDSO could have served.");
 	add_evidence(finding, "calls", NUM(busiest ? busiest->total.calls : 0));
+	add_evidence(finding, "processes", NUM(busiest ? busiest->processes : 0));
 	table_for_each(struct workload, workload, &all->workloads)
 		if (workload->calls.most_possible > most_possible)
 			most_possible = workload->calls.most_possible;

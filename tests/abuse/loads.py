@@ -59,8 +59,10 @@ def processes(guest, count):
     assert len({pid for _, pid in calls}) < int(run.stderr.split()[0])
     if not run.end["lost"]:
         assert [calls[process] for process in sorted(calls)] == made
-    # Processes that shared a pid would add up to more.
-    assert run.verdict("vdso-fallbacks")["evidence"]["calls"] == 5
+    evidence = run.verdict("vdso-fallbacks")["evidence"]
+    assert evidence["calls"] == sum(calls.values())
+    # Processes that shared a pid must not be taken for one.
+    assert evidence["processes"] == len(calls)
     return run
 
 

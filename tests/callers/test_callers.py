@@ -169,7 +169,7 @@ def test_v7_a_container_that_is_gone_and_one_that_is_not(guest):
         assert record["unit"] == f"docker-{ID}.scope"
         assert record["pid"] != 1
         assert record.get("path", "/opt/libstamp.so") == "/opt/libstamp.so"
-    assert f"1 in its namespace, container {ID[:12]})" in run.verdict("vdso-fallbacks")["reason"]
+    assert f"; {ID[:12]} made the most" in run.verdict("vdso-fallbacks")["reason"]
 
 
 @only_native

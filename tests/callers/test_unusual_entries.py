@@ -42,8 +42,8 @@ def test_v6_a_sandboxed_process_dies_when_the_clocksource_changes(guest, attach)
         ("kill-thread", "thread_killed", "clocksource"): 1,
     }
     pid = run.of("vdso.blocked", comm="kill")[0]["pid"]
-    verdict = run.verdict("vdso-fallbacks", subject=f"kill (pid {pid})", result="fail")
-    assert "It died on a clock fallback" in verdict["reason"]
+    verdict = run.verdict("vdso-fallbacks", subject="kill", result="fail")
+    assert f"kill (pid {pid}) died on a clock fallback" in verdict["reason"]
     assert "cannot read the clocksource" in verdict["reason"]
     assert "Allow clock_gettime" in verdict["remedy"]
 

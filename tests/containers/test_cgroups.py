@@ -55,8 +55,9 @@ def test_containers_are_told_apart_where_only_cgroup_v1_places_them(guest):
     assert verdict["evidence"]["cgroup"] == "/system.slice/db.service"
 
 
-@pytest.mark.kernels("7.x")
+@pytest.mark.kernels("6.1")
 def test_a_visitor_is_no_member_but_a_command_in_a_cgroup_below_is(guest):
+    """The visitors end together, and from 7.0 one would preempt the other's hook."""
     empty_afterwards(guest, "/sys/fs/cgroup")
     shell = starting("/sys/fs/cgroup")
     guest.run(f"{shell} start web unshare --pid --fork shifted 5 0 setns; start agent")

@@ -50,7 +50,7 @@ def test_rows_that_do_not_engage(guest, settings, prefer, expected, attach):
     load = f"prefer {prefer} gap_us 0 work_us 1000"
     run, total = serve(guest, settings, load, f"--attach {attach}")
     assert outcome(run) == expected
-    assert run.status == (expected[0] == "fail")
+    assert run.status == {"fail": 1, "skip": 3}[expected[0]], "a skip leaves nothing judged"
     # The few over are ARP.
     assert PACKETS <= total("packets_softirq") + total("packets_busy_poll") < PACKETS + 10
     if prefer:

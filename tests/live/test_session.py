@@ -130,7 +130,7 @@ def test_scopes_pick_their_processes(guest):
     run = live.check(guest, script, "--probe vdso --cgroup /sys/fs/cgroup/picked/")
     assert run.counts("vdso.syscalls", "comm", "cgroup") == {("second", "/picked/below"): 10}
     by_pid = f"""
-        mkfifo go
+        rm -f go live; mkfifo go
         (read -r < go; exec clockreads name picked {READS}) &
         slowpath trace --json --probe vdso --pid $! -o live >/dev/null & tracer=$!
         until [ -s live ]; do sleep 0.1; done
