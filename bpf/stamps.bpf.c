@@ -26,6 +26,9 @@
 /* Covers the difference between TAI and UTC. */
 #define RECENT_NS (60 * NSEC_PER_SEC)
 
+/* The modes of fallocate() that punch, collapse, zero or insert a range. */
+#define FALLOCATE_CHANGES (0x02 | 0x08 | 0x10 | 0x20)
+
 /* The numbers of io_uring's operations are ABI. */
 enum ring_operation {
 	RING_WRITEV = 2,
@@ -457,6 +460,11 @@ static __always_inline struct file *changed_file(const struct call *call)
 	case SYS32_ftruncate:
 	case SYS32_ftruncate64:
 		return (void *)file_of_current(CALL_ARG1(call));
+	case SYS64_fallocate:
+	case SYS32_fallocate:
+		return CALL_ARG2(call) & FALLOCATE_CHANGES
+			       ? (void *)file_of_current(CALL_ARG1(call))
+			       : NULL;
 	case SYS64_splice:
 	case SYS64_copy_file_range:
 	case SYS32_splice:
@@ -545,9 +553,10 @@ int BPF_PROG(stamps_exit, struct pt_regs *regs, long result)
 	if (result < 0 && result >= -MAX_ERRNO)
 		return file ? after_change(file, false) : 0;
 	if (file)
-		return after_change(file, result || number == SYS64_ftruncate ||
-						  number == SYS32_ftruncate ||
-						  number == SYS32_ftruncate64);
+		return after_change(
+			file, result || number == SYS64_ftruncate || number == SYS32_ftruncate ||
+				      number == SYS32_ftruncate64 || number == SYS64_fallocate ||
+				      number == SYS32_fallocate);
 	if (number == SYS64_open || number == SYS32_open || number == SYS64_openat ||
 	    number == SYS32_openat)
 		note_opening(result, number == SYS64_open || number == SYS32_open

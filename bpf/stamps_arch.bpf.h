@@ -9,6 +9,7 @@ enum file_syscall {
 	SYS64_open = 2,
 	SYS64_mmap = 9,
 	SYS64_openat = 257,
+	SYS64_fallocate = 285,
 
 	SYS32_open = COMPAT_BASE + 5,
 	SYS32_ftruncate = COMPAT_BASE + 93,
@@ -22,6 +23,7 @@ enum file_syscall {
 	SYS32_openat = COMPAT_BASE + 295,
 	SYS32_fstatat64 = COMPAT_BASE + 300,
 	SYS32_splice = COMPAT_BASE + 313,
+	SYS32_fallocate = COMPAT_BASE + 324,
 	SYS32_pwritev = COMPAT_BASE + 334,
 	SYS32_copy_file_range = COMPAT_BASE + 377,
 	SYS32_pwritev2 = COMPAT_BASE + 379,

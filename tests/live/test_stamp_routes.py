@@ -34,6 +34,15 @@ def test_each_route_is_seen(guest, coarse):
     assert (write["file"], write["route"]) == ("/run/coarse/ring_write", "io_uring")
 
 
+@pytest.mark.kernels("6.1")
+def test_a_hole_that_is_punched_is_a_change(guest):
+    """ramfs has no fallocate, and this kernel's tmpfs is as coarse."""
+    guest.afterwards("rm /run/punched")
+    run, verdict = watch(guest, "hidewrite /run/punched punch")
+    assert [collision["file"] for collision in run.of("stamp.collision")] == ["/run/punched"]
+    assert verdict["result"] == "fail"
+
+
 @pytest.mark.kernels("6.18")
 def test_a_file_that_is_queried_while_it_is_mapped_does_not_pass(guest):
     """On a multigrain mount, where nothing else can hide."""

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * hidewrite FILE stat64|truncate|ring_query|ring_write|mapped|unmapped|shared
+ * hidewrite FILE stat64|truncate|punch|ring_query|ring_write|mapped|unmapped|shared
  * Query a file and change it by a less common route, until the change leaves its timestamps as
  * they were. The last three map it, and query it while it is mapped, afterwards, or by descriptor.
  * stat64 needs the 32-bit build.
@@ -73,6 +73,8 @@ static void change(int fd, const char *path, const char *route)
 {
 	if (is(route, "truncate"))
 		close(MUST(open(path, O_WRONLY | O_TRUNC)));
+	else if (is(route, "punch"))
+		MUST(fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, 1));
 	else if (is(route, "ring_write"))
 		through_ring((struct io_uring_sqe){
 			.opcode = IORING_OP_WRITE, .fd = fd, .addr = (uintptr_t)"y", .len = 1 });
