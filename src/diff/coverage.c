@@ -22,8 +22,7 @@ static struct name ending_of(const struct digest *digest)
 
 	if (end_is_cut_short(end))
 		return end_flaw(end);
-	if (same_text(end->stopped_by, "signal") &&
-	    (digest->header->command || digest->header->duration_ns.known))
+	if (was_stopped_early(digest->header, end))
 		return make_name("stopped early");
 	return end->exit_status.value ? make_name("exit status %" PRId64, end->exit_status.value)
 				      : make_name("whole");

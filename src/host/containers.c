@@ -19,10 +19,14 @@ struct search {
 	char *name;
 };
 
-/* A user owns some of these files, so even on the live host only regular ones are opened. */
+/*
+ * NULL once the name is found. A user owns some of these files, so even on the live host only
+ * regular ones are opened.
+ */
 static FILE *open_regular(const struct search *search, const char *path)
 {
-	FILE *file = tree_open(tree_is_live(search->root) ? "/" : search->root, "%s", path);
+	const char *root = tree_is_live(search->root) ? "/" : search->root;
+	FILE *file = search->name ? NULL : tree_open(root, "%s", path);
 	struct stat status;
 
 	if (!file || (!fstat(fileno(file), &status) && status.st_size <= MAX_FILE_BYTES))
@@ -111,7 +115,7 @@ static void look_in_docker(struct search *search, const char *data)
 
 static void look_in_list(struct search *search, struct name path)
 {
-	struct json_object *list = search->name ? NULL : read_json(search, path);
+	struct json_object *list = read_json(search, path);
 	size_t count =
 		json_object_is_type(list, json_type_array) ? json_object_array_length(list) : 0;
 
@@ -187,9 +191,8 @@ char *container_name(const char *root, const char *id, const char *cgroup)
 	look_in_storage(&search, "/run/containers/storage");
 	if (!search.name)
 		tree_list(root, "/var/log/containers", look_at_log, &search);
-	if (!search.name)
-		look_where_configured(&search);
-	if (!search.name && cgroup)
+	look_where_configured(&search);
+	if (cgroup)
 		look_in_home(&search, cgroup);
 	return search.name;
 }

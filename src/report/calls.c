@@ -13,7 +13,7 @@
 
 enum call_class call_class(const struct vdso_syscalls *calls)
 {
-	return same_text(calls->reason, "unsupported_clock") ? UNSERVED : FALLBACKS;
+	return could_be_served(calls->reason) ? FALLBACKS : UNSERVED;
 }
 
 static void add_to(struct call_total *total, struct span interval, const struct vdso_syscalls *some)

@@ -16,7 +16,7 @@ void add_further_workloads(struct hearing *hearing, int64_t count);
 /* A pass for all the processes that the filters and the policy's entry cover. */
 struct finding *pass_processes(struct hearing *hearing);
 
-/* "It", or "Its 212 processes" */
+/* "Its one process", or "Its 212 processes" */
 struct name who_called(const struct workload *workload);
 
 /* "in the worst 10 s", or "over the run's 3 s" */

@@ -200,7 +200,7 @@ static struct workload *workload_of(struct clock_calls *all, const struct vdso_s
 				     NULL);
 		*workload = (struct workload){ .identity = xstrdup(identity),
 					       .example = record_copy(&calls->record),
-					       .hot = { interval->span.start_ns, -1 },
+					       .hot.end_ns = -1,
 					       .serial = all->serials++ };
 	}
 	free(identity);

@@ -147,11 +147,6 @@ bool hearing_lacks(const struct hearing *hearing, const char *signal)
 	return header_lacks(hearing->engine->header, signal);
 }
 
-struct name probe_of_signal(const char *signal)
-{
-	return make_name("%.*s", (int)strcspn(signal, "."), signal);
-}
-
 int64_t hearing_lost_to(const struct hearing *hearing, const char *signal, const char *cause)
 {
 	struct name probe = probe_of_signal(signal);

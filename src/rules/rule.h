@@ -121,7 +121,4 @@ int64_t hearing_end_ns(const struct hearing *hearing);
  * flood. */
 double hearing_rate(const struct hearing *hearing, int64_t count);
 
-/* "vdso", from "vdso.calls" */
-struct name probe_of_signal(const char *signal);
-
 #endif

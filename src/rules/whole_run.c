@@ -102,14 +102,12 @@ static void doubt_unmatched(struct hearing *hearing, enum record_scope scope)
 		explain_no_match(add_run_finding(hearing, "filter"), hearing, scope, filter.text);
 }
 
-/* Without a command or a duration, a signal is how a run is meant to end. */
 static void doubt_if_stopped_early(struct hearing *hearing)
 {
 	const struct header *header = hearing->engine->header;
 	struct finding *early;
 
-	if (!same_text(hearing->end->stopped_by, "signal") ||
-	    (!header->command && !header->duration_ns.known))
+	if (!was_stopped_early(header, hearing->end))
 		return;
 	table_for_each(struct finding, finding, &hearing->findings) {
 		if (finding->result != RESULT_PASS || finding->settled)

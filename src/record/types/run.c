@@ -7,10 +7,14 @@
 
 #include "util/units.h"
 
+struct name probe_of_signal(const char *signal)
+{
+	return make_name("%.*s", (int)strcspn(signal, "."), signal);
+}
+
 static struct json_object *probe_of(const struct header *header, const char *signal)
 {
-	return json_object_object_get(header->probes,
-				      make_name("%.*s", (int)strcspn(signal, "."), signal).text);
+	return json_object_object_get(header->probes, probe_of_signal(signal).text);
 }
 
 static const char *listed_mechanism(const struct header *header, const char *signal)
@@ -204,6 +208,12 @@ bool end_is_damaged(const struct end *end)
 bool end_is_cut_short(const struct end *end)
 {
 	return end->truncated.value || same_text(end->stopped_by, "error") || end_is_damaged(end);
+}
+
+bool was_stopped_early(const struct header *header, const struct end *end)
+{
+	return same_text(end->stopped_by, "signal") &&
+	       (header->command || header->duration_ns.known);
 }
 
 struct name end_flaw(const struct end *end)

@@ -82,6 +82,9 @@ extern const struct record_type header_type, filter_match_type, late_interval_ty
 #define SIGNAL_MISSING "missing" /* no source could be attached */
 #define SIGNAL_ABSENT "absent"	 /* the kernel lacks the feature, so there is nothing to see */
 
+/* "vdso", from "vdso.calls" */
+struct name probe_of_signal(const char *signal);
+
 /* How a signal ("napi.suspension") attached, or NULL if its probe did not run. */
 const char *header_signal(const struct header *header, const char *signal);
 
@@ -100,7 +103,10 @@ bool end_is_damaged(const struct end *end);
 /* Also if it is damaged, or an error ended the run, since it may then lack its last interval. */
 bool end_is_cut_short(const struct end *end);
 
-/* What is wrong with such a recording, to follow "the recording is"; and what to do about it. */
+/* Before its command or its duration had ended. A run with neither is meant to end by a signal. */
+bool was_stopped_early(const struct header *header, const struct end *end);
+
+/* What is wrong with one cut short, to follow "the recording is"; and what to do about it. */
 struct name end_flaw(const struct end *end);
 const char *end_flaw_remedy(const struct end *end);
 
