@@ -11,8 +11,12 @@
 /* The second half is kept for those that make many calls, so that a crowd cannot hide them. */
 #define MAX_WORKLOADS 16384
 #define MANY_CALLS 100
+/* Room beyond that for those that seccomp stopped, for whom one call is a failure. */
+#define MAX_BLOCKED 1024
 #define MAX_PROCESSES 32768
 #define MAX_CALLERS 4096
+/* For a call whose cost is not known: more than reading the HPET takes in a guest. */
+#define COSTLIEST_CALL_NS 10000
 /* The records of one interval are written within this of each other. */
 #define SAME_INTERVAL_NS (NSEC_PER_SEC / 2)
 
@@ -37,6 +41,17 @@ struct caller_total {
 static const struct peak *limited(const struct clock_calls *all, const struct workload *workload)
 {
 	return all->limits_cost ? &workload->cost_ns : &workload->calls;
+}
+
+int64_t most_they_cost(int64_t calls)
+{
+	return calls < INT64_MAX / COSTLIEST_CALL_NS ? calls * COSTLIEST_CALL_NS : INT64_MAX;
+}
+
+int64_t highest_possible_cost(const struct workload *workload)
+{
+	return add_clamped(workload->cost_ns.most_possible,
+			   most_they_cost(workload->uncosted_calls.most_possible));
 }
 
 static void close_share(const struct clock_calls *all, const struct share *share,
@@ -177,7 +192,8 @@ static void forget_idle(struct clock_calls *all)
 	all->swept_ns = oldest->first_record_ns;
 	table_for_each(struct workload, workload, &all->workloads) {
 		if (workload->over || workload->blocked || workload->latest_ns >= all->swept_ns ||
-		    limited(all, workload)->most_possible > limited(all, workload)->most)
+		    limited(all, workload)->most_possible > limited(all, workload)->most ||
+		    (all->limits_cost && highest_possible_cost(workload) > all->limit))
 			continue;
 		if (workload->calls.most > all->forgotten_most)
 			all->forgotten_most = workload->calls.most;
@@ -211,7 +227,7 @@ static struct workload *workload_of(struct clock_calls *all, const struct vdso_s
 
 struct workload *clock_calls_find(struct clock_calls *all, const struct vdso_syscalls *calls)
 {
-	return workload_of(all, calls, MAX_WORKLOADS);
+	return workload_of(all, calls, MAX_WORKLOADS + MAX_BLOCKED);
 }
 
 /* Returns its calls so far. Those that were active last are kept longest. */

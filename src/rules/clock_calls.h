@@ -75,6 +75,10 @@ void clock_calls_finish(struct clock_calls *all, const struct hearing *hearing);
 bool peak_exceeds(const struct hearing *hearing, int64_t peak, int64_t limit);
 int64_t peak_per_second(const struct hearing *hearing, int64_t peak);
 
+/* In nanoseconds, with each call whose cost was not measured taken at the worst. */
+int64_t most_they_cost(int64_t calls);
+int64_t highest_possible_cost(const struct workload *workload);
+
 void clock_calls_release(struct clock_calls *all);
 
 #endif

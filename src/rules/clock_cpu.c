@@ -3,9 +3,6 @@
 #include "util/text.h"
 #include "util/units.h"
 
-/* For a call whose cost is not known: more than reading the HPET takes in a guest. */
-#define COSTLIEST_CALL_NS 10000
-
 enum {
 	MAX_CPU
 };
@@ -70,11 +67,6 @@ static void fail_costly(const struct clock_calls *all, const struct workload *wo
 	finding->weight = workload->cost_ns.most;
 }
 
-static int64_t most_they_cost(int64_t calls)
-{
-	return calls < INT64_MAX / COSTLIEST_CALL_NS ? calls * COSTLIEST_CALL_NS : INT64_MAX;
-}
-
 static bool already_failed(const struct hearing *hearing, const struct workload *workload)
 {
 	return hearing_has_failed(hearing, &vdso_fallbacks_rule, workload->identity);
@@ -85,8 +77,7 @@ static bool doubt_workload(struct finding *finding, const struct clock_calls *al
 			   const struct workload *workload, const struct hearing *hearing)
 {
 	int64_t known_ns = workload->cost_ns.most_possible, lost = all->lost.most_possible;
-	int64_t all_ns =
-		add_clamped(known_ns, most_they_cost(workload->uncosted_calls.most_possible));
+	int64_t all_ns = highest_possible_cost(workload);
 
 	if (!peak_exceeds(hearing, add_clamped(all_ns, most_they_cost(lost)), all->limit) ||
 	    already_failed(hearing, workload))

@@ -205,6 +205,15 @@ def test_calls_that_seccomp_stops_are_judged(how, count, result):
     assert judge(at(1, blocked)).verdict(RULE)["result"] == result
 
 
+def test_a_crowd_within_its_limit_does_not_hide_a_workload_that_seccomp_killed(tmp_path):
+    crowd = [at(1, calls(100, pid=n, comm=f"job{n}")) for n in range(16_384)]
+    killed = calls(1, **SERVICE) | {"type": "vdso.blocked", "outcome": "killed"}
+    entries = [{"rule": RULE, "max_per_second": 100_000}]
+    assert with_policy(tmp_path, entries, *crowd).verdict(RULE)["result"] == "pass"
+    verdict = with_policy(tmp_path, entries, *crowd, at(1, killed)).verdict(RULE)
+    assert (verdict["result"], verdict["subject"]) == ("fail", SERVICE["unit"])
+
+
 CPU_CLOCK = {"reason": "unsupported_clock", "clock": "CLOCK_THREAD_CPUTIME_ID", "comm": "java"}
 
 
@@ -237,6 +246,13 @@ def test_clock_cpu_adds_up_calls_of_every_kind():
 def test_a_cost_that_was_not_measured_is_no_pass():
     assert judge(*steady(1, 200_000, **CPU_CLOCK)).verdict("clock-cpu")["result"] == "unknown"
     assert judge(*steady(1, 200, **CPU_CLOCK)).verdict("clock-cpu")["result"] == "pass"
+
+
+def test_a_later_crowd_does_not_turn_an_unmeasured_cost_into_a_pass():
+    crowd = [at(20 + n // 300, calls(1, pid=n, comm=f"job{n}", cost_ns=US)) for n in range(9000)]
+    assert judge(*crowd, seconds=60).verdict("clock-cpu")["result"] == "pass"
+    run = judge(*steady(1, 200_000, [1], **CPU_CLOCK), *crowd, seconds=60)
+    assert run.verdict("clock-cpu")["result"] == "unknown"
 
 
 @pytest.mark.parametrize(
