@@ -37,6 +37,7 @@ struct pt_regs {
 };
 
 struct thread_info {
+	unsigned long syscall_work;
 	__u32 status;
 };
 
@@ -130,6 +131,7 @@ struct kernel_siginfo {
 
 struct sigaction {
 	void *sa_handler;
+	unsigned long sa_flags;
 };
 
 struct k_sigaction {
@@ -180,6 +182,9 @@ struct task_struct {
 	struct thread_info thread_info;
 	unsigned int flags;
 	unsigned int ptrace;
+	unsigned long ptrace_message;
+	struct list_head ptraced;
+	int exit_code;
 	struct sched_entity se;
 	void *stack;
 	struct mm_struct *mm;
@@ -258,6 +263,7 @@ struct super_block {
 struct inode {
 	unsigned short i_mode;
 	unsigned long i_ino;
+	unsigned int i_flags;
 	struct super_block *i_sb;
 	__s64 i_size;
 	__u32 i_generation;
@@ -444,6 +450,12 @@ struct bpf_iter_meta {
 struct bpf_iter__task {
 	struct bpf_iter_meta *meta;
 	struct task_struct *task;
+};
+
+struct bpf_iter__task_vma {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
+	struct vm_area_struct *vma;
 };
 
 struct bpf_iter__task_file {

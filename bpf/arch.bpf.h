@@ -7,6 +7,7 @@
 #include "common.bpf.h"
 
 #define TS_COMPAT 0x0002
+#define SYSCALL_WORK_SYSCALL_EMU 0x8
 #define USER32_CS 0x23
 #define USER_CS 0x33
 #define USER_DS 0x2b
@@ -39,6 +40,12 @@ static __always_inline bool in_compat_syscall(void)
 	struct task_struct *task = current_task();
 
 	return READ(task, thread_info.status) & TS_COMPAT;
+}
+
+/* Under PTRACE_SYSEMU the kernel runs none of the task's calls. */
+static __always_inline bool calls_are_emulated(struct task_struct *task)
+{
+	return READ(task, thread_info.syscall_work) & SYSCALL_WORK_SYSCALL_EMU;
 }
 
 static __always_inline struct call call_from(struct pt_regs *regs)

@@ -8,6 +8,10 @@
 #include "timens.bpf.h"
 #include "vdso.h"
 
+#define EEXIST 17
+
+extern struct vdso_data vdso_data;
+
 SPARSE_HASH(struct name_key, __u8, MAX_NAMES) vdso_names SEC(".maps");
 
 static __always_inline bool describe(struct task_struct *task, struct name_sighting *sighting)
@@ -19,6 +23,22 @@ static __always_inline bool describe(struct task_struct *task, struct name_sight
 	return true;
 }
 
+/* A full table holds back a flood of new names, until the loader empties it. */
+static __always_inline bool send_once(const struct name_key *key, struct name_sighting *sighting)
+{
+	long error = bpf_map_update_elem(&vdso_names, key, &(__u8){ 1 }, BPF_NOEXIST);
+
+	if (error)
+		return error == -EEXIST;
+	stamp_header(&sighting->header, (char[8]){ "vdso" }, VDSO_NAME_SIGHTED);
+	if (bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) <=
+		    bpf_ringbuf_query(&events, BPF_RB_RING_SIZE) / 2 &&
+	    !bpf_ringbuf_output(&events, sighting, sizeof(*sighting), 0))
+		return true;
+	bpf_map_delete_elem(&vdso_names, key);
+	return false;
+}
+
 TRACEPOINT("sched_process_exit")
 int names_exit(void *ctx)
 {
@@ -26,23 +46,21 @@ int names_exit(void *ctx)
 	struct name_sighting sighting = {};
 	struct name_key key = {};
 	__u64 ids = bpf_get_current_pid_tgid();
-	__u8 sent = 1;
+	struct timens time;
 
 	if ((__u32)ids != ids >> 32)
 		return 0;
 	bpf_get_current_comm(key.comm, sizeof(key.comm));
 	key.cgroup_id = bpf_get_current_cgroup_id();
-	key.time_ns = (__u64)BPF_CORE_READ(task, nsproxy, time_ns);
-	/* A full table also holds back a flood of new names, until the loader empties it. */
+	time = read_timens(BPF_CORE_READ(task, nsproxy, time_ns));
+	key.monotonic_ns = time.monotonic_ns;
+	key.boottime_ns = time.boottime_ns;
 	if (bpf_map_lookup_elem(&vdso_names, &key) || !describe(task, &sighting) ||
-	    bpf_map_update_elem(&vdso_names, &key, &sent, BPF_NOEXIST))
+	    send_once(&key, &sighting))
 		return 0;
-	/* A name that goes unseen makes its rule unknown, so it needs no loss record. */
-	stamp_header(&sighting.header, (char[8]){ "vdso" }, VDSO_NAME_SIGHTED);
-	if (bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) >
-		    bpf_ringbuf_query(&events, BPF_RB_RING_SIZE) / 2 ||
-	    bpf_ringbuf_output(&events, &sighting, sizeof(sighting), 0))
-		bpf_map_delete_elem(&vdso_names, &key);
+	/* A policy's entry whose name goes unseen is unknown, but an unseen offset would pass. */
+	if (time.monotonic_ns || time.boottime_ns)
+		__sync_fetch_and_add(&vdso_data.names_dropped, 1);
 	return 0;
 }
 

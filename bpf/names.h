@@ -11,7 +11,8 @@
 struct name_key {
 	char comm[COMM_SIZE];
 	__u64 cgroup_id;
-	__u64 time_ns;
+	/* Not the namespace, whose address and number the next one may get. */
+	__s64 monotonic_ns, boottime_ns;
 };
 
 struct name_sighting {

@@ -36,6 +36,7 @@ enum stamp_event_kind {
 	STAMP_SET,
 	STAMP_MAPPED,
 	STAMP_RING_WRITE,
+	STAMP_AIO_WRITE,
 };
 
 struct stamp_event {

@@ -7,19 +7,21 @@
 
 enum file_syscall {
 	SYS64_open = 2,
-	SYS64_mmap = 9,
+	SYS64_ioctl = 16,
+	SYS64_io_submit = 209,
 	SYS64_openat = 257,
 	SYS64_fallocate = 285,
 
 	SYS32_open = COMPAT_BASE + 5,
+	SYS32_ioctl = COMPAT_BASE + 54,
 	SYS32_ftruncate = COMPAT_BASE + 93,
 	SYS32_sendfile = COMPAT_BASE + 187,
-	SYS32_mmap2 = COMPAT_BASE + 192,
 	SYS32_ftruncate64 = COMPAT_BASE + 194,
 	SYS32_stat64 = COMPAT_BASE + 195,
 	SYS32_lstat64 = COMPAT_BASE + 196,
 	SYS32_fstat64 = COMPAT_BASE + 197,
 	SYS32_sendfile64 = COMPAT_BASE + 239,
+	SYS32_io_submit = COMPAT_BASE + 248,
 	SYS32_openat = COMPAT_BASE + 295,
 	SYS32_fstatat64 = COMPAT_BASE + 300,
 	SYS32_splice = COMPAT_BASE + 313,

@@ -135,16 +135,8 @@ __noinline int timens_same_offsets(__u64 one, __u64 other)
 	return a.monotonic_ns == b.monotonic_ns && a.boottime_ns == b.boottime_ns;
 }
 
-static __always_inline bool is_brief_fork(struct task_struct *task)
-{
-	return BPF_CORE_READ(task, flags) & PF_FORKNOEXEC &&
-	       bpf_ktime_get_boot_ns() - BPF_CORE_READ(task, start_boottime) < NSEC_PER_SEC;
-}
-
-/*
- * A process is judged when it ends rather than when it starts, as it may join the namespace in
- * between. Runtimes fork helpers that pass through namespaces without running a program there.
- */
+/* A process is judged when it ends rather than when it starts, as it may join the namespace in
+ * between. */
 TRACEPOINT("sched_process_exit")
 int timens_exit(void *ctx)
 {
@@ -153,7 +145,7 @@ int timens_exit(void *ctx)
 	struct timens_stray_event *event;
 
 	if (!timens_offsets_seen || (__u32)ids != ids >> 32 ||
-	    BPF_CORE_READ(task, flags) & PF_KTHREAD || is_brief_fork(task))
+	    BPF_CORE_READ(task, flags) & PF_KTHREAD)
 		return 0;
 	event = bpf_map_lookup_elem(&timens_scratch, &(__u32){ 0 });
 	/* The host's root cgroup is no container. */

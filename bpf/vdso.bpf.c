@@ -4,20 +4,15 @@
 #include "spares.bpf.h"
 #include "timens.bpf.h"
 #include "vdso_count.bpf.h"
+#include "vdso_tracers.bpf.h"
 
 #define EFAULT 14
 #define ERESTARTSYS 512
 #define SIGSYS 31
 #define SYS_SECCOMP 1
+#define SYS_USER_DISPATCH 2
 #define SECCOMP_MODE_DEAD 3
 #define PF_SIGNALED 0x00000400
-
-static __always_inline int clock_of(const struct call *call, enum vdso_call which)
-{
-	bool names_clock = which == VDSO_CLOCK_GETTIME || which == VDSO_CLOCK_GETRES;
-
-	return names_clock ? CALL_ARG1(call) : CLOCK_KIND_REALTIME;
-}
 
 static __always_inline int do_duties(struct task_struct *task, const struct call *call,
 				     enum vdso_call which, enum duty calls, enum duty shifted_reads)
@@ -96,28 +91,6 @@ SPARE(FENTRY_COMPAT("sys_clock_gettime"), spare32_gettime64, true, VDSO_CLOCK_GE
 
 /* Stock tracepoints */
 
-static __always_inline enum vdso_call call_named(long number)
-{
-	switch (number) {
-	case SYS64_gettimeofday:
-	case SYS32_gettimeofday:
-		return VDSO_GETTIMEOFDAY;
-	case SYS64_time:
-	case SYS32_time:
-		return VDSO_TIME;
-	case SYS64_clock_getres:
-	case SYS32_clock_getres:
-	case SYS32_clock_getres_time64:
-		return VDSO_CLOCK_GETRES;
-	case SYS64_clock_gettime:
-	case SYS32_clock_gettime:
-	case SYS32_clock_gettime64:
-		return VDSO_CLOCK_GETTIME;
-	default:
-		return VDSO_CALLS;
-	}
-}
-
 static __always_inline int by_tracepoint(struct task_struct *task, struct pt_regs *regs)
 {
 	struct call call = call_from(regs);
@@ -153,9 +126,9 @@ int BPF_PROG(vdso_vsyscall, int number)
 	return 0;
 }
 
-/* seccomp */
+/* seccomp, and syscall user dispatch */
 
-/* seccomp runs before sys_enter, so no other hook sees a call that it stops. */
+/* They run before sys_enter, so no other hook sees a call that they stop. */
 static __always_inline int count_blocked(enum vdso_fate fate)
 {
 	struct task_struct *task = current_task(), *leader = READ(task, group_leader);
@@ -190,12 +163,14 @@ TRACEPOINT("signal_generate")
 int BPF_PROG(vdso_sigsys, int signal, struct kernel_siginfo *info)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
+	int code = signal == SIGSYS ? BPF_CORE_READ(info, si_code) : 0;
+	bool handled;
 
-	if (signal != SIGSYS || BPF_CORE_READ(info, si_code) != SYS_SECCOMP)
+	if (code != SYS_SECCOMP && code != SYS_USER_DISPATCH)
 		return 0;
-	return count_blocked(BPF_CORE_READ(task, sighand, action[SIGSYS - 1].sa.sa_handler)
-				     ? VDSO_TRAPPED
-				     : VDSO_KILLED_PROCESS);
+	handled = BPF_CORE_READ(task, sighand, action[SIGSYS - 1].sa.sa_handler);
+	return count_blocked(handled || code == SYS_USER_DISPATCH ? VDSO_TRAPPED
+								  : VDSO_KILLED_PROCESS);
 }
 
 /* Strict mode, and a filter that kills one thread of several, exit without a signal. */
@@ -250,7 +225,7 @@ int BPF_PROG(spare_exit, struct pt_regs *regs, long result)
 	struct task_struct *task = current_task();
 	bool entered = has_mark(task, MARK_SYS_ENTER), repeated = leave_mark(task, MARK_SYS_EXIT);
 
-	if (entered)
+	if (entered || calls_are_emulated(task))
 		return 0;
 	if (config.duties & REFUSALS_BY_TRACEPOINT &&
 	    !always_allows(BPF_CORE_READ(task, seccomp.filter), call_from(regs).number)) {

@@ -40,6 +40,13 @@ enum vdso_event_kind {
 	VDSO_FILTER_SUSPECTED,
 };
 
+/* The section ".data.vdso". */
+struct vdso_data {
+	struct count_data counts;
+	__u64 traced_unseen; /* clock calls that a tracer may have answered */
+	__u64 names_dropped; /* sightings of processes that ran under a time offset */
+};
+
 struct vdso_key {
 	struct count_key process;
 	__u8 call;

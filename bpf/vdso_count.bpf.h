@@ -12,12 +12,41 @@
 #define CALLS_BEFORE_SLOT 32
 #define GOLDEN_RATIO_64 0x9e3779b97f4a7c15ULL
 
-struct count_data vdso_data SEC(".data.vdso");
+struct vdso_data vdso_data SEC(".data.vdso");
 struct vdso_slots vdso_slots SEC(".bss.vdso");
 
 COUNT_TABLE(struct vdso_key) vdso_counts SEC(".maps");
 
 extern int open_cpu_span(const struct count_key *counted);
+
+static __always_inline enum vdso_call call_named(long number)
+{
+	switch (number) {
+	case SYS64_gettimeofday:
+	case SYS32_gettimeofday:
+		return VDSO_GETTIMEOFDAY;
+	case SYS64_time:
+	case SYS32_time:
+		return VDSO_TIME;
+	case SYS64_clock_getres:
+	case SYS32_clock_getres:
+	case SYS32_clock_getres_time64:
+		return VDSO_CLOCK_GETRES;
+	case SYS64_clock_gettime:
+	case SYS32_clock_gettime:
+	case SYS32_clock_gettime64:
+		return VDSO_CLOCK_GETTIME;
+	default:
+		return VDSO_CALLS;
+	}
+}
+
+static __always_inline int clock_of(const struct call *call, enum vdso_call which)
+{
+	bool names_clock = which == VDSO_CLOCK_GETTIME || which == VDSO_CLOCK_GETRES;
+
+	return names_clock ? CALL_ARG1(call) : CLOCK_KIND_REALTIME;
+}
 
 static __always_inline enum vdso_cause cause_of(const struct call *call, struct mm_struct *mm,
 						enum vdso_call which, enum clock_kind clock)
@@ -74,7 +103,7 @@ static __always_inline struct count_value *count_key(struct vdso_key *key, struc
 	struct count_value *value;
 
 	key->identity = current_identity();
-	value = count_event(&vdso_data, &vdso_counts, key, epoch);
+	value = count_event(&vdso_data.counts, &vdso_counts, key, epoch);
 	if (!value || !value->actor.pid)
 		return value;
 	if (!value->timed) {

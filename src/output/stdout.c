@@ -56,7 +56,7 @@ int flush_stdout(struct sink *sink)
 
 static int take_json(struct sink *sink, const struct record *record)
 {
-	static int64_t written;
+	static struct checksum written;
 
 	recording_print_json(stdout, record, &written);
 	return ferror(stdout) ? flush_stdout(sink) : 0;

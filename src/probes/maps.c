@@ -7,8 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "bpf/timens.h"
 #define BATCH_ENTRIES 256
 
 static struct bpf_map *map_named(const struct attachment *bpf, const char *name)
@@ -120,4 +122,20 @@ int run_iterator(const struct attachment *bpf, const char *name, size_t item_siz
 	if (fd >= 0)
 		close(fd);
 	return error ? fail(-error, "cannot run %s: %s", name, strerror(-error)) : 0;
+}
+
+static void ignore(void *context, const void *item)
+{
+}
+
+int run_silent_iterator(const struct attachment *bpf, const char *name)
+{
+	return run_iterator(bpf, name, 1, ignore, NULL);
+}
+
+bool iterators_see_every_task(void)
+{
+	struct stat pid_ns;
+
+	return !stat("/proc/self/ns/pid", &pid_ns) && pid_ns.st_ino == INITIAL_PID_NS;
 }

@@ -24,6 +24,12 @@ int run_program(const struct attachment *bpf, const char *name);
 int run_iterator(const struct attachment *bpf, const char *name, size_t item_size,
 		 void (*visit)(void *context, const void *item), void *context);
 
+/* Run one that only fills in maps. */
+int run_silent_iterator(const struct attachment *bpf, const char *name);
+
+/* An iterator visits only the tasks of its reader's pid namespace. */
+bool iterators_see_every_task(void);
+
 /* NULL if it was not loaded. */
 struct attached_program *program_named(const struct attachment *bpf, const char *name);
 

@@ -188,7 +188,8 @@ static void add_unknown(struct json_object *object, const struct record *record)
 	}
 }
 
-void record_print_json(FILE *out, const struct record *record)
+/* The checksum may be NULL. */
+static void print_record(FILE *out, const struct record *record, struct checksum *written)
 {
 	struct json_object *object = must_have(json_object_new_object());
 
@@ -196,22 +197,29 @@ void record_print_json(FILE *out, const struct record *record)
 		add_known(object, record);
 	if (record->source)
 		add_unknown(object, record);
+	if (written)
+		checksum_add_object(written, object);
 	print_line(out, must_have((void *)json_object_to_json_string_ext(
 				object, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)));
 	json_object_put(object);
 }
 
-void recording_print_json(FILE *out, const struct record *record, int64_t *written)
+void record_print_json(FILE *out, const struct record *record)
+{
+	print_record(out, record, NULL);
+}
+
+void recording_print_json(FILE *out, const struct record *record, struct checksum *written)
 {
 	struct end end;
 
 	if (record->type == &end_type) {
 		end = *(const struct end *)record;
-		end.records = NUM(*written);
+		end.records = NUM(written->records);
+		end.checksum = NUM(written->crc);
 		record = &end.record;
 	}
-	record_print_json(out, record);
-	*written += record->type != &verdict_type;
+	print_record(out, record, record->type == &verdict_type ? NULL : written);
 }
 
 /* Returns what the value should have been, or NULL. */

@@ -3,15 +3,15 @@
 #ifndef RECORD_JSON_H
 #define RECORD_JSON_H
 
+#include "record/checksum.h"
 #include "record/json_line.h"
 #include "record/record.h"
 
 /* Write one line. The caller checks the stream for errors. */
 void record_print_json(FILE *out, const struct record *record);
 
-/* The same for a line of a recording, whose end says how many were written. *written starts at 0.
- */
-void recording_print_json(FILE *out, const struct record *record, int64_t *written);
+/* The same for a line of a recording, whose end says what was written before it. */
+void recording_print_json(FILE *out, const struct record *record, struct checksum *written);
 
 /* Stands for every type that this version does not know. It is written as its source line is. */
 extern const struct record_type foreign_type;

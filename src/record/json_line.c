@@ -150,7 +150,7 @@ static int repair_string(struct json_object *value, int flags, struct json_objec
 	return JSON_C_VISIT_RETURN_CONTINUE;
 }
 
-static struct json_member member_of(const char *name, struct json_object *value)
+struct json_member json_member_of(const char *name, struct json_object *value)
 {
 	double real;
 
@@ -194,7 +194,7 @@ static void list_members(struct json_line *line)
 {
 	json_object_object_foreach(line->tree, name, value)
 		if (value)
-			add_member(line, member_of(name, value));
+			add_member(line, json_member_of(name, value));
 }
 
 bool json_line_parse_any(struct json_line *line, const char *text, size_t length)

@@ -50,6 +50,9 @@ void json_line_release(struct json_line *line);
 /* A member's value, with its text made valid UTF-8. The caller owns a reference to it. */
 struct json_object *json_line_value(const struct json_line *line, const struct json_member *member);
 
+/* What reading this value from a line would give. It borrows the name and the value. */
+struct json_member json_member_of(const char *name, struct json_object *value);
+
 /* JSON_NULL if there is none. */
 struct json_member json_line_member(const struct json_line *line, const char *name);
 

@@ -30,9 +30,11 @@ static const char *infer_kind(const struct header *header, const struct record *
 	return "bench";
 }
 
-/* Every release whose headers lack these ran on x86-64 alone. */
+/* Every release whose headers lack these ran on x86-64 alone, and took --pid for those alone. */
 static bool complete_header(struct header *header, const struct record *latest, bool last)
 {
+	if (!header->arch && json_object_object_get(header->scope, "pid"))
+		header->without_descendants = NUM(true);
 	if (!header->arch)
 		header->arch = xstrdup("x86_64");
 	if (!header->kind)

@@ -25,7 +25,8 @@ struct reader {
 	size_t line_number;
 	struct record latest;
 	bool begun;
-	int64_t records, lost;
+	struct checksum read;
+	int64_t lost;
 	/* Held back until the whole file has been read, since a sink takes it for success. */
 	struct end *end;
 	struct json_line end_json;
@@ -87,7 +88,8 @@ static int deliver(struct reader *reader, struct record *record)
 		reader->end->record.source = &reader->end_json;
 		return 0;
 	}
-	reader->records += record->type != &verdict_type;
+	if (record->type != &verdict_type)
+		checksum_add_line(&reader->read, &reader->json);
 	if (loss)
 		reader->lost = add_clamped(reader->lost, loss->count.value);
 	record->source = &reader->json;
@@ -180,10 +182,13 @@ static void mark_damage(const struct reader *reader, struct end *end)
 
 	if (end->records.known) {
 		add_damage(&end->missing_records,
-			   subtract_clamped(end->records.value, reader->records));
+			   subtract_clamped(end->records.value, reader->read.records));
 		add_damage(&end->extra_records,
-			   subtract_clamped(reader->records, end->records.value));
+			   subtract_clamped(reader->read.records, end->records.value));
 	}
+	if (end->checksum.known && end->records.value == reader->read.records &&
+	    end->checksum.value != reader->read.crc)
+		end->altered = NUM(true);
 	if (unexplained > 0)
 		end->missing_losses = NUM(unexplained);
 }

@@ -104,7 +104,7 @@ static int take(struct sink *sink, const struct record *record)
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
 
-	if (!writer->file && !writer->written && !writer->failed)
+	if (!writer->file && !writer->written.records && !writer->failed)
 		writer->failed = open_file(writer);
 	if (writer->failed || !writer->file)
 		return -EIO;

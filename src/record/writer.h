@@ -3,6 +3,7 @@
 #define RECORD_WRITER_H
 
 #include "host/private.h"
+#include "record/checksum.h"
 #include "record/record.h"
 
 struct writer {
@@ -11,7 +12,7 @@ struct writer {
 	bool all_or_nothing; /* the path is left alone until the end has been written */
 	struct draft draft;
 	FILE *file;
-	int64_t written;
+	struct checksum written;
 	bool failed;
 };
 

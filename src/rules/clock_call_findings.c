@@ -163,13 +163,13 @@ void tell_busiest(struct finding *finding, const struct workload *workload)
 	append(&finding->reason, ".");
 }
 
-void doubt_long_intervals(struct finding *finding)
+void doubt_bunching(struct finding *finding, const char *who)
 {
 	finding->result = RESULT_UNKNOWN;
 	append(&finding->reason,
-	       " But an interval was longer than %d s, and its calls are over the limit if they came together.",
-	       PEAK_SECONDS);
+	       " But calls are counted by interval, and those of %s are over the limit if they came together within %d s.",
+	       who, PEAK_SECONDS);
 	replace_text(
 		&finding->remedy,
-		"Run again with an --interval of 10s or less, and let nothing pause slowpath.");
+		"Run again with an --interval of 1s, and let nothing pause slowpath. If that was so, the calls are within a tenth of the limit: make fewer, or raise the limit.");
 }

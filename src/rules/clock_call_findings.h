@@ -33,7 +33,7 @@ void tell_busiest(struct finding *finding, const struct workload *workload);
 
 void name_caller(struct finding *finding, const struct caller *caller);
 
-/* Make a pass unknown because counts were too far apart to show a burst. */
-void doubt_long_intervals(struct finding *finding);
+/* Make a pass unknown because the intervals do not show how close together the calls came. */
+void doubt_bunching(struct finding *finding, const char *who);
 
 #endif

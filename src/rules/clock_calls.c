@@ -177,6 +177,9 @@ static void free_workload(void *value)
 	struct workload *workload = value;
 
 	free(workload->identity);
+	peak_release(&workload->calls);
+	peak_release(&workload->cost_ns);
+	peak_release(&workload->uncosted_calls);
 	record_free(workload->example);
 	record_free(workload->blocked);
 	record_free(workload->top_caller);
@@ -192,11 +195,11 @@ static void forget_idle(struct clock_calls *all)
 	all->swept_ns = oldest->first_record_ns;
 	table_for_each(struct workload, workload, &all->workloads) {
 		if (workload->over || workload->blocked || workload->latest_ns >= all->swept_ns ||
-		    limited(all, workload)->most_possible > limited(all, workload)->most ||
+		    limited(all, workload)->most_possible / PEAK_SECONDS >= all->limit ||
 		    (all->limits_cost && highest_possible_cost(workload) > all->limit))
 			continue;
-		if (workload->calls.most > all->forgotten_most)
-			all->forgotten_most = workload->calls.most;
+		if (workload->calls.most_possible > all->forgotten_most)
+			all->forgotten_most = workload->calls.most_possible;
 		free_workload(workload);
 		table_remove(&all->workloads, workload);
 	}
@@ -392,4 +395,6 @@ void clock_calls_release(struct clock_calls *all)
 	table_clear(&all->processes, NULL);
 	table_clear(&all->workloads, free_workload);
 	ranking_clear(&all->callers);
+	peak_release(&all->within_limit);
+	peak_release(&all->lost);
 }

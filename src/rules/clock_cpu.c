@@ -20,8 +20,8 @@ struct state {
 
 static void observe(void *context, const struct record *record)
 {
-	static const char *const signals[] = { "vdso", "vdso.calls", "vdso.vsyscall",
-					       SIGNAL_NEVER_SERVED, NULL };
+	static const char *const signals[] = { "vdso",	      "vdso.calls",	   "vdso.vsyscall",
+					       "vdso.ptrace", SIGNAL_NEVER_SERVED, NULL };
 	const struct vdso_syscalls *calls = RECORD_AS(vdso_syscalls, record);
 	struct state *state = context;
 	struct workload *workload;
@@ -83,7 +83,7 @@ static bool doubt_workload(struct finding *finding, const struct clock_calls *al
 	    already_failed(hearing, workload))
 		return false;
 	if (peak_exceeds(hearing, known_ns, all->limit)) {
-		doubt_long_intervals(finding);
+		doubt_bunching(finding, name_of_workload(workload).text);
 	} else if (peak_exceeds(hearing, all_ns, all->limit)) {
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason, " But %s made %s calls whose cost was not measured.",
@@ -154,6 +154,7 @@ const struct rule clock_cpu_rule = {
 	.name = "clock-cpu",
 	.help = "no workload spends over 5% of a CPU on clock system calls of any kind (a warning)",
 	.signal = "vdso.calls",
+	.further_signals = "vdso.ptrace",
 	.only_warns = true,
 	.selectors = BY_PROCESS,
 	.parameters = { { "max_cpu",

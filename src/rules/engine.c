@@ -63,7 +63,8 @@ static void explain_loss(struct finding *finding, const struct hearing *hearing)
 		const struct loss_cause *cause = loss_cause_named((*loss)->cause);
 
 		if (!signal || !cause || !cause->remedy ||
-		    !hearing_lost_to(hearing, signal, cause->name))
+		    !(hearing_lost_to(hearing, signal, cause->name) ||
+		      list_has(finding->rule->further_signals, ",", (*loss)->signals)))
 			continue;
 		append(&finding->reason, " That is because %s.", cause->why);
 		replace_text(&finding->remedy, cause->remedy);

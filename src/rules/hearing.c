@@ -86,9 +86,7 @@ void doubt_finding(struct finding *finding, int64_t lost)
 
 void explain_no_process(struct finding *finding, const struct hearing *hearing)
 {
-	const char *mechanism = hearing_signal(hearing, "vdso.processes");
-
-	if (mechanism && strcmp(mechanism, SIGNAL_MISSING) != 0) {
+	if (!hearing_missed(hearing, "vdso.processes")) {
 		replace_text(&finding->reason, "No such process ran while slowpath watched.");
 		replace_text(
 			&finding->remedy,
@@ -140,6 +138,11 @@ bool hearing_is_full(const struct hearing *hearing)
 const char *hearing_signal(const struct hearing *hearing, const char *signal)
 {
 	return header_signal(hearing->engine->header, signal);
+}
+
+bool hearing_missed(const struct hearing *hearing, const char *signal)
+{
+	return !strcmp(hearing_signal(hearing, signal) ?: SIGNAL_MISSING, SIGNAL_MISSING);
 }
 
 bool hearing_lacks(const struct hearing *hearing, const char *signal)

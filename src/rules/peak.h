@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The most that a quantity came to in any ten seconds, in constant memory. */
+/* The most that a quantity came to in any ten seconds, from its amount in each interval. */
 #ifndef RULES_PEAK_H
 #define RULES_PEAK_H
 
@@ -15,17 +15,21 @@ struct period {
 
 /* Starts zeroed. */
 struct peak {
-	int64_t most;
-	/* An amount given for over ten seconds may have come all at once, which would make this. */
+	int64_t most; /* with each amount spread evenly over its span */
+	/*
+	 * With each amount bunched in the worst way. Only a rate that all the spans around have in
+	 * common is taken as even, or a steady load near the limit could never be shown within it.
+	 */
 	int64_t most_possible;
 
-	/* Seconds count from the first amount, so that idle time before it changes nothing. */
-	bool begun;
-	int64_t origin_ns, second;
-	double seconds[PEAK_SECONDS];
+	int64_t settled_possible; /* the part of that which no later span can lower */
+	struct piece *recent;	  /* those that ten seconds can touch, and one before */
+	size_t count;
 };
 
-/* Spread an amount evenly over its span. Spans come in order. */
+/* Spans come in order. */
 void peak_add(struct peak *peak, struct period span, int64_t amount);
+
+void peak_release(struct peak *peak);
 
 #endif

@@ -44,6 +44,7 @@ struct rule {
 	const char *help;
 	/* Without this signal ("vdso.calls") the engine answers for the rule. */
 	const char *signal;
+	const char *further_signals; /* whose losses it weighs too, separated by commas */
 	bool is_promise;
 	bool only_warns; /* unless a policy names it */
 	bool on_request; /* judged only if a policy names it */
@@ -105,6 +106,9 @@ bool hearing_is_full(const struct hearing *hearing);
 
 /* See header_signal(). */
 const char *hearing_signal(const struct hearing *hearing, const char *signal);
+
+/* Whether a signal went unwatched: also if its probe did not run, or an older one lacked it. */
+bool hearing_missed(const struct hearing *hearing, const char *signal);
 
 /* Whether the header says that no source of this signal could be attached. */
 bool hearing_lacks(const struct hearing *hearing, const char *signal);

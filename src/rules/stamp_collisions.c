@@ -25,14 +25,44 @@ static void observe(void *context, const struct record *record)
 		record_keep(&state->first_unwatched, record);
 }
 
+#define NEEDS_FENTRY \
+	"slowpath doctor says why fentry is refused; leave out --attach tracepoint if it was given."
+
+/* A pass needs each of these, beside the rule's own signal. */
+static const struct {
+	const char *signal, *unchecked, *remedy;
+} routes[] = {
+	{ "stamps.mapped_writes",
+	  "writes through a memory mapping were not checked: that needs fentry", NEEDS_FENTRY },
+	{ "stamps.truncations", "truncation by a path was not checked: that needs fentry",
+	  NEEDS_FENTRY },
+	{ "stamps.mappings", "the files that were mapped for writing could not be listed",
+	  "Run slowpath in the host's pid namespace. If it is there, the first lines of slowpath trace --probe stamps say why." },
+	{ "stamps.io_uring", "writes through io_uring were not checked",
+	  "The first lines of slowpath trace --probe stamps say why." },
+};
+
 /* What the probe as a whole lost is in each signal's figure, and counts once. */
 static int64_t lost_changes(const struct hearing *hearing)
 {
 	int64_t shared = hearing_lost(hearing, "stamps");
+	int64_t lost = hearing_lost(hearing, "stamps.changes");
 
-	return add_clamped(add_clamped(hearing_lost(hearing, "stamps.changes"),
-				       hearing_lost(hearing, "stamps.mapped_writes") - shared),
-			   hearing_lost(hearing, "stamps.io_uring") - shared);
+	for (size_t i = 0; i < ARRAY_SIZE(routes); i++)
+		lost = add_clamped(lost, hearing_lost(hearing, routes[i].signal) - shared);
+	return lost;
+}
+
+static void doubt_missing_routes(struct finding *finding, const struct hearing *hearing)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(routes); i++) {
+		if (!hearing_missed(hearing, routes[i].signal))
+			continue;
+		finding->result = RESULT_UNKNOWN;
+		append(&finding->reason, " But %s.", routes[i].unchecked);
+		append(&finding->remedy, "%s", routes[i].remedy);
+		return;
+	}
 }
 
 static void doubt_unwatched(const struct state *state, struct finding *finding)
@@ -68,17 +98,8 @@ static void judge(void *context, struct hearing *hearing)
 		doubt_finding(finding, lost);
 	} else if (state->unwatched) {
 		doubt_unwatched(state, finding);
-	} else if (same_text(hearing_signal(hearing, "stamps.mapped_writes"), SIGNAL_MISSING)) {
-		finding->result = RESULT_UNKNOWN;
-		append(&finding->reason,
-		       " But writes through a memory mapping were not checked: that needs fentry.");
-		append(&finding->remedy,
-		       "slowpath doctor says why fentry is refused; leave out --attach tracepoint if it was given.");
-	} else if (same_text(hearing_signal(hearing, "stamps.io_uring"), SIGNAL_MISSING)) {
-		finding->result = RESULT_UNKNOWN;
-		append(&finding->reason, " But writes through io_uring were not checked.");
-		append(&finding->remedy,
-		       "The first lines of slowpath trace --probe stamps say why.");
+	} else {
+		doubt_missing_routes(finding, hearing);
 	}
 }
 

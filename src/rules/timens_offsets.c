@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
-#include <string.h>
 
 #include "record/types/timens.h"
 #include "record/types/names.h"
@@ -79,7 +78,6 @@ static void judge(void *context, struct hearing *hearing)
 	struct state *state = context;
 	struct words limit = show_duration(terms_number(state->terms, MAX_OFFSET).value);
 	int64_t lost = hearing_lost(hearing, "timens.entries");
-	const char *listing = hearing_signal(hearing, "vdso.processes");
 	/* Otherwise whoever first entered a namespace speaks for all who are born in it. */
 	bool narrowed =
 		selector_keys(&state->terms->clause.selector) || *hearing_filter(hearing).text;
@@ -116,7 +114,7 @@ static void judge(void *context, struct hearing *hearing)
 		append(&finding->reason, " But the processes that ran before could not be listed.");
 		append(&finding->remedy,
 		       "The first lines of slowpath trace --probe timens say why.");
-	} else if (narrowed && (!listing || !strcmp(listing, SIGNAL_MISSING))) {
+	} else if (narrowed && hearing_missed(hearing, "vdso.processes")) {
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason,
 		       " But a brief process that inherits its namespace leaves no record without the vdso probe.");
@@ -135,6 +133,7 @@ const struct rule timens_offsets_rule = {
 	.name = "timens-offsets",
 	.help = "no process runs under a large time-namespace offset",
 	.signal = "timens.entries",
+	.further_signals = "vdso.processes",
 	.on_request = true,
 	.selectors = BY_PROCESS,
 	.parameters = { { "max_offset",

@@ -84,7 +84,8 @@ static void observe_blocked(struct clock_calls *all, const struct vdso_blocked *
 
 static void observe(void *context, const struct record *record)
 {
-	static const char *const signals[] = { "vdso", "vdso.calls", "vdso.vsyscall", NULL };
+	static const char *const signals[] = { "vdso", "vdso.calls", "vdso.vsyscall", "vdso.ptrace",
+					       NULL };
 	const struct vdso_syscalls *calls = RECORD_AS(vdso_syscalls, record);
 	const struct vdso_callers *callers = RECORD_AS(vdso_callers, record);
 	const struct vdso_blocked *blocked = RECORD_AS(vdso_blocked, record);
@@ -249,8 +250,9 @@ static void fail_host(const struct clock_calls *all, struct hearing *hearing)
 
 static void doubt_missing_signals(struct finding *finding, const struct hearing *hearing)
 {
-	static const char *const signals[] = { "vdso.seccomp", "vdso.vsyscall" };
-	static const char *const calls[] = { "that seccomp stopped", "through the vsyscall page" };
+	static const char *const signals[] = { "vdso.seccomp", "vdso.vsyscall", "vdso.ptrace" };
+	static const char *const calls[] = { "that seccomp stopped", "through the vsyscall page",
+					     "that a tracer answered" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
 		if (!hearing_lacks(hearing, signals[i]))
@@ -268,6 +270,7 @@ static void pass_unless_in_doubt(const struct clock_calls *all, struct hearing *
 	struct finding *finding = pass_processes(hearing);
 	int64_t lost = all->lost.most_possible, most = busiest ? busiest->calls.most : 0;
 	int64_t host_limit = all->limit * HOST_FACTOR, most_possible = all->forgotten_most;
+	struct name burstiest = { "a workload that is now idle" };
 
 	if (busiest)
 		append(&finding->reason,
@@ -279,12 +282,16 @@ static void pass_unless_in_doubt(const struct clock_calls *all, struct hearing *
 		       "No process made a clock system call that the vDSO could have served.");
 	add_evidence(finding, "calls", NUM(busiest ? busiest->total.calls : 0));
 	add_evidence(finding, "processes", NUM(busiest ? busiest->processes : 0));
-	table_for_each(struct workload, workload, &all->workloads)
-		if (workload->calls.most_possible > most_possible)
-			most_possible = workload->calls.most_possible;
-	if (peak_exceeds(hearing, most_possible, all->limit) ||
-	    peak_exceeds(hearing, all->within_limit.most_possible, host_limit))
-		doubt_long_intervals(finding);
+	table_for_each(struct workload, workload, &all->workloads) {
+		if (workload->calls.most_possible <= most_possible)
+			continue;
+		most_possible = workload->calls.most_possible;
+		burstiest = name_of_workload(workload);
+	}
+	if (peak_exceeds(hearing, most_possible, all->limit))
+		doubt_bunching(finding, burstiest.text);
+	else if (peak_exceeds(hearing, all->within_limit.most_possible, host_limit))
+		doubt_bunching(finding, "the host");
 	else if (peak_exceeds(hearing, add_clamped(most_possible, lost), all->limit) ||
 		 peak_exceeds(hearing, add_clamped(all->within_limit.most_possible, lost),
 			      host_limit))
@@ -317,6 +324,7 @@ const struct rule vdso_fallbacks_rule = {
 	.name = "vdso-fallbacks",
 	.help = "no workload makes over 1,000 clock system calls a second that the vDSO could serve",
 	.signal = "vdso.calls",
+	.further_signals = "vdso.seccomp,vdso.ptrace",
 	.selectors = BY_PROCESS,
 	.parameters = { { "max_per_second",
 			  PARAMETER_COUNT,

@@ -52,11 +52,10 @@ static bool decides(const struct finding *finding)
 static bool processes_matched(const struct hearing *hearing)
 {
 	const struct coverage *coverage = &hearing->engine->coverage;
-	const char *listing = hearing_signal(hearing, "vdso.processes");
 
 	if (coverage->process_seen)
 		return true;
-	return (!listing || !strcmp(listing, SIGNAL_MISSING)) && coverage->match &&
+	return hearing_missed(hearing, "vdso.processes") && coverage->match &&
 	       coverage->match->matched.value;
 }
 
@@ -102,6 +101,20 @@ static void doubt_unmatched(struct hearing *hearing, enum record_scope scope)
 		explain_no_match(add_run_finding(hearing, "filter"), hearing, scope, filter.text);
 }
 
+static void doubt_if_without_descendants(struct hearing *hearing)
+{
+	if (!hearing->engine->header->without_descendants.value)
+		return;
+	table_for_each(struct finding, finding, &hearing->findings) {
+		if (finding->result != RESULT_PASS || !rests_on(finding->rule, SCOPE_PROCESS))
+			continue;
+		finding->result = RESULT_UNKNOWN;
+		append(&finding->reason,
+		       " But slowpath 0.1.0 made this recording, and its --pid left out the processes' descendants.");
+		replace_text(&finding->remedy, "Record again with this version.");
+	}
+}
+
 static void doubt_if_stopped_early(struct hearing *hearing)
 {
 	const struct header *header = hearing->engine->header;
@@ -129,9 +142,9 @@ static void doubt_if_stopped_early(struct hearing *hearing)
 
 static void doubt_if_cut_short(struct finding *finding, const struct end *end)
 {
-	/* Records that were repeated can also push a count over its limit. */
+	/* Records that were repeated or changed can also push a count over its limit. */
 	if (finding->settled || finding->result == RESULT_UNKNOWN ||
-	    (finding->result == RESULT_FAIL && !end->extra_records.value))
+	    (finding->result == RESULT_FAIL && !end->extra_records.value && !end->altered.value))
 		return;
 	finding->result = RESULT_UNKNOWN;
 	append(&finding->reason, " But the recording is %s, and %s could change that.",
@@ -171,6 +184,7 @@ void judge_whole_run(struct hearing *hearing)
 		doubt_unmatched(hearing, SCOPE_PROCESS);
 	if (!hearing->engine->coverage.interface_seen)
 		doubt_unmatched(hearing, SCOPE_INTERFACE);
+	doubt_if_without_descendants(hearing);
 	doubt_if_stopped_early(hearing);
 	table_for_each(struct finding, finding, &hearing->findings)
 		if (end_is_cut_short(hearing->end))

@@ -5,6 +5,7 @@ import bz2
 import fcntl
 import json
 import lzma
+import random
 import resource
 import subprocess
 
@@ -84,6 +85,35 @@ def test_repeated_lines_neither_pass_nor_fail():
     assert run.status == 3 and "longer by 99 records" in run.verdict("vdso-fallbacks")["reason"]
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_line_in_another_s_place_is_noticed_however_often_it_is_written_again(seed):
+    chance = random.Random(seed)
+    lines = written(*(calls(chance.choice([5, 10**6]), pid=pid) for pid in range(1, 20)))
+    gone, repeated = chance.sample(range(2, 21), 2)
+    lines[gone] = lines[repeated]
+    text = "".join(lines)
+    for _ in range(2):
+        run = replay(text)
+        assert run.status == 3 and "is not as it was written" in run.stderr
+        text = run.text
+
+
+def test_a_figure_that_was_edited_passes_nothing():
+    run = replay("".join(written(calls(654321))).replace('"count":654321', '"count":1'))
+    assert run.status == 3 and "not as it was written" in run.verdict("vdso-fallbacks")["reason"]
+
+
+def test_rounding_sorting_fields_and_hiding_names_are_no_damage():
+    def as_jq_has_it(line):
+        record = json.loads(line, parse_int=lambda n: float(n) if len(n) > 15 else int(n))
+        return json.dumps(record, sort_keys=True).replace('"app"', '"hidden"') + "\n"
+
+    lines = written(calls(5, started_ns=2**60 + 1))
+    run = replay("".join(map(as_jq_has_it, lines)))
+    assert run.of("vdso.syscalls", comm="hidden", started_ns=2**60)
+    assert (run.status, run.stderr) == (0, "")
+
+
 def test_verdicts_can_be_taken_out():
     run = replay(without(written(calls(5)), "verdict"))
     assert (run.status, run.stderr) == (0, "")
@@ -96,7 +126,9 @@ def test_losses_that_no_record_accounts_for_pass_nothing():
     assert check(done.stdout.encode(), "--json").stdout == done.stdout
 
 
-@pytest.mark.parametrize("later", [{"n": 3, "s": "é", "b": True}, {"a": [1.5, {"x": None}, "\n"]}])
+@pytest.mark.parametrize(
+    "later", [{"n": 3, "s": "é", "b": True}, {"a": [1.5, {"x": None}, "\n"], "whole": 2.0}]
+)
 def test_what_a_later_version_added_is_written_again(later, tmp_path):
     records = [json.loads(line) | later for line in made_up(calls(5)).splitlines()]
     records.insert(2, {"type": "from.a.later.version", "time_ns": 0, **later})
@@ -108,6 +140,7 @@ def test_what_a_later_version_added_is_written_again(later, tmp_path):
     assert all(old.items() <= new.items() for old, new in zip(records, kept, strict=True))
     assert run.of("verdict") == replay(made_up(calls(5))).of("verdict")
     assert (tmp_path / "out").read_text() == run.text
+    assert replay(run.text).stderr == ""
     for form in "text", "html", "json":
         assert slowpath("report", tmp_path / "out", "--format", form).returncode == 0
 

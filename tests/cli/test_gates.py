@@ -206,3 +206,17 @@ def test_the_text_ends_with_what_was_found_healthy():
     assert at_fault == f"At fault: {RULE}"
     assert healthy.startswith("Healthy:  clocksource-vdso, ") and "clock-steps" in healthy
     assert RULE not in healthy and "skip" not in tally
+
+
+@pytest.mark.parametrize(("count", "result"), [(5, "unknown"), (10**6, "fail")])
+def test_the_release_s_pid_filter_left_out_children_and_proves_nothing(count, result):
+    scope = {"scope": {"pid": [7]}}
+    text = made_up(calls(count, pid=7), header=scope)
+    for _ in range(2):
+        run = replay(text)
+        verdict, text = run.verdict("vdso-fallbacks"), run.text
+        assert verdict["result"] == result
+        assert ("descendants" in verdict["reason"]) == (result == "unknown")
+        assert run.verdict("clocksource-vdso")["result"] == "pass"
+    today = made_up(calls(5, pid=7), header=scope | {"kind": "trace", "arch": "x86_64"})
+    assert replay(today).status == 0

@@ -39,7 +39,7 @@ def test_the_format_1_samples_open_whole(part):
     command = "doctor" if part == "-doctor" else "check"
     stored = [json.loads(line) for line in sample.splitlines()]
     run = Recording(slowpath(command, "--json", "--input", "-", stdin=sample))
-    del run.header["kind"], run.header["arch"], run.end["records"]
+    del run.header["kind"], run.header["arch"], run.end["records"], run.end["checksum"]
     assert [r for r in run.records if r["type"] != "verdict"] == [
         r for r in stored if r["type"] != "verdict"
     ]

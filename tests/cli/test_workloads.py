@@ -3,6 +3,7 @@
 
 import json
 import random
+from collections import Counter
 
 import pytest
 from support.records import MS, SECOND, US, judge, loss, made_up, replay, slowpath
@@ -124,6 +125,36 @@ def test_a_long_interval_is_neither_a_burst_nor_a_proof():
         assert paused.verdict(RULE)["result"] == slow.verdict(RULE)["result"] == result
 
 
+def in_intervals(moments, interval, seconds):
+    """A recording of calls made at these milliseconds, 100 at each."""
+    counts = Counter(moment // (1000 * interval) + 1 for moment in moments)
+    records = [at(index * interval, calls(100 * counts[index])) for index in sorted(counts)]
+    return judge(*records, seconds=seconds, header={"interval_ns": interval * SECOND})
+
+
+@pytest.mark.parametrize(
+    ("interval", "ends", "count"),
+    [(10, (29_990, 30_010), 180), (5, (29_500, 35_500), 140), (1, (20_600, 30_400), 104)],
+)
+def test_a_burst_that_straddles_intervals_does_not_pass(interval, ends, count):
+    moments = [ends[n % 2] for n in range(count)]
+    verdict = in_intervals(moments, interval, 60).verdict(RULE)
+    assert verdict["result"] == "unknown" and "those of app are over" in verdict["reason"]
+    assert in_intervals(moments[:100], interval, 60).verdict(RULE)["result"] == "pass"
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_burst_on_a_steady_load_is_never_misjudged(seed):
+    chance = random.Random(seed)
+    interval, gap = chance.choice([1, 2, 5, 10]), chance.choice([200, 500, 1000, 100_000])
+    start, length = chance.randrange(20_000, 30_000), chance.choice([100, 3000, 9900])
+    moments = [*range(0, 60_000, gap)]
+    moments += [start + chance.randrange(length) for _ in range(chance.randint(40, 130))]
+    worst = max(sum(first <= moment < first + 10_000 for moment in moments) for first in moments)
+    result = in_intervals(moments, interval, 60).verdict(RULE)["result"]
+    assert result != ("pass" if worst > 100 else "fail")
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_neither_splitting_nor_idle_time_changes_a_verdict(seed):
     chance = random.Random(seed)
@@ -143,7 +174,9 @@ def test_neither_splitting_nor_idle_time_changes_a_verdict(seed):
         return judge(*records, seconds=before + len(counts) + after)
 
     plain = recording(1, 0, 0)
-    assert plain.verdict(RULE)["result"] == ("fail" if worst > 10_000 else "pass")
+    touched = max(sum(counts[start : start + 11]) for start in range(len(counts)))
+    allowed = ["fail"] if worst > 10_000 else ["pass"] if touched <= 10_000 else ["pass", "unknown"]
+    assert plain.verdict(RULE)["result"] in allowed
     other = recording(chance.choice([2, 17, 300]), chance.randrange(5000), chance.randrange(5000))
     assert outcome(other) == outcome(plain)
     if worst > 10_000:

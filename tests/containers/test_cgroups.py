@@ -72,3 +72,12 @@ def test_a_visitor_is_no_member_but_a_command_in_a_cgroup_below_is(guest):
 
     run = live.check_lossless(guest, f"{shell} within web/below {enter} true", "--probe timens")
     assert run.verdict(RULE, result="fail", subject="/web")["evidence"]["monotonic_gap_ns"] == 5
+
+
+@pytest.mark.kernels("6.1")
+def test_a_brief_fork_that_runs_no_program_is_a_member(guest):
+    empty_afterwards(guest, "/sys/fs/cgroup")
+    guest.run(f"{starting('/sys/fs/cgroup')} start web shifted 5 0 setns")
+    fork = "(echo 0 > /sys/fs/cgroup/web/cgroup.procs; read -r </proc/uptime); true"
+    run = live.check_lossless(guest, fork, "--probe timens")
+    assert run.verdict(RULE, result="fail", subject="/web")["evidence"]["monotonic_gap_ns"] == 5

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""timens-consistent on containers that runc starts. Debian 12's exec does not join their time."""
+"""timens-consistent on containers of runc and crun. Debian 12's exec does not join their time."""
 
 import json
 import os
@@ -12,7 +12,9 @@ DAY = 86400 * SECOND
 ID = f"{os.getpid():064x}"[::-1]
 JOINING = "nsenter --time=/run/time"
 
-pytestmark = [pytest.mark.native, pytest.mark.kernels("6.1"), pytest.mark.thorough("6.1")]
+RUNTIMES = {"runc": "usr/sbin/runc", "crun": "usr/bin/crun"}
+
+pytestmark = pytest.mark.kernels("6.1")
 
 
 def configuration(namespaces):
@@ -50,12 +52,12 @@ def configuration(namespaces):
 
 @pytest.fixture(params=[["mount", "pid"], ["mount"]], ids=["own-pids", "host-pids"])
 def check(guest, request):
-    """Watches a container's whole life, in which each of the commands is run by runc exec."""
+    """Watches a container's whole life, in which each of the commands is run by exec."""
     bundle = f"/run/runc-{ID}"
-    runc = f"{daemons.unpacked('runc', 'usr/sbin/runc')} --root {bundle}/state"
     (guest.share / "config.json").write_text(json.dumps(configuration(request.param)))
 
-    def life(*commands):
+    def life(*commands, runtime="runc"):
+        runc = f"{daemons.unpacked(runtime, RUNTIMES[runtime])} --root {bundle}/state"
         guest.afterwards(f"{runc} delete --force web; rm -rf {bundle}")
         script = f"""
             mkdir -p {bundle}/{{rootfs,share}}; cd {bundle}; cp {guest.share}/config.json .
@@ -70,6 +72,8 @@ def check(guest, request):
     return life
 
 
+@pytest.mark.native
+@pytest.mark.thorough("6.1")
 def test_a_health_check_that_joins_passes_and_the_container_is_one(check):
     verdict = check(f"{JOINING} true", f"{JOINING} sleep 0.5").verdict("timens-consistent")
     assert (verdict["result"], verdict["evidence"]) == ("pass", {"containers": 1}), verdict[
@@ -77,6 +81,8 @@ def test_a_health_check_that_joins_passes_and_the_container_is_one(check):
     ]
 
 
+@pytest.mark.native
+@pytest.mark.thorough("6.1")
 def test_a_health_check_of_milliseconds_that_does_not_join_fails(check):
     run = check("true")
     verdict = run.verdict("timens-consistent", result="fail", subject=ID[:12])
@@ -85,3 +91,9 @@ def test_a_health_check_of_milliseconds_that_does_not_join_fails(check):
     (first,) = run.of("timens.members", census=stray["census"], monotonic_ns=DAY)
     assert (stray["comm"], stray["container_id"]) == ("true", ID)
     assert f"--target {first['pid']}" in verdict["remedy"]
+
+
+def test_the_forks_of_crun_are_not_taken_for_members(check):
+    """In a guest, since crun refuses a host that mixes the two versions of cgroups."""
+    joined = check(f"{JOINING} true", f"{JOINING} sleep 0.5", runtime="crun")
+    assert joined.verdict("timens-consistent")["result"] == "pass", joined.of("timens.members")

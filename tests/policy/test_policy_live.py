@@ -6,12 +6,12 @@ from support import live
 from support.records import SECOND
 
 
-def check(guest, entries, script):
+def check(guest, entries, script, how=live.check_lossless):
     """Each entry's result, by its place in the list."""
     path = guest.share / "policy.yaml"
     lines = "".join(f"- {{rule: {entry}}}\n" for entry in entries)
     path.write_text(f"version: 1\ndefaults: off\npromises: off\nrules:\n{lines}")
-    run = live.check_lossless(guest, script, policy=path)
+    run = how(guest, script, policy=path)
     return [v["result"] for v in sorted(run.of("verdict"), key=lambda v: v["policy_line"])]
 
 
@@ -28,6 +28,27 @@ def test_processes_are_told_apart_though_they_make_no_system_call(guest):
     ]
     entries += [f"timens-offsets, comm: {name}, max_offset: 1s" for name in ("quiet", "ahead")]
     assert check(guest, entries, script) == ["pass", "fail", "unknown", "pass", "fail"]
+
+
+@pytest.mark.kernels("native")
+@pytest.mark.parametrize(
+    ("between", "how", "result"),
+    [
+        ("shifted 1 0 fork sh -c 'brief; :'", live.check_lossless, "fail"),
+        ("churn names 20000", live.check, "unknown"),
+    ],
+    ids=["namespaces-reused", "names-flood"],
+)
+def test_a_brief_process_under_an_offset_does_not_pass_for_its_namesake(
+    guest, between, how, result
+):
+    """It is born in its namespace, so only its end shows it."""
+    script = f"""
+        ln -sf /bin/true brief; PATH=$PATH:$PWD; brief
+        {between}; sleep 0.3
+        shifted {5 * SECOND} 0 fork sh -c 'brief; :'
+    """
+    assert check(guest, ["timens-offsets, comm: brief, max_offset: 1s"], script, how) == [result]
 
 
 @pytest.mark.kernels("6.1")

@@ -5,7 +5,7 @@ import subprocess
 import xml.etree.ElementTree as ET
 
 import pytest
-from support.records import MS, SECOND, loss, made_up, replay, slowpath
+from support.records import STAMP_SIGNALS, MS, SECOND, loss, made_up, replay, slowpath
 from support.samples import ENGAGED, PREFERS, QUEUE, activity, calls, members, step, tuned
 
 
@@ -171,11 +171,8 @@ def test_a_container_is_selected_by_any_of_its_processes(under):
 def test_collisions(under):
     collision = {"type": "stamp.collision", "file": "/a", "cause": "tick", "comm": "cc", "pid": 7}
     for extra, status in ([], 0), ([collision], 1), ([loss("stamps", 1)], 3):
-        records = [collision, *extra]
-        signals = {f"stamps.{name}": "fentry" for name in ("changes", "mapped_writes", "io_uring")}
-        assert (
-            under("stamp-collisions, max_collisions: 1", *records, signals=signals).status == status
-        )
+        run = under("stamp-collisions, max_collisions: 1", collision, *extra, signals=STAMP_SIGNALS)
+        assert run.status == status
 
 
 UNTUNED = tuned(0, 0, 0)

@@ -2,7 +2,7 @@
 """The rules about queues and timestamps pass only on evidence, and under keys that last."""
 
 import pytest
-from support.records import judge, loss, made_up, replay
+from support.records import STAMP_SIGNALS, judge, loss, made_up, replay
 from support.samples import ENGAGED, PREFERS, QUEUE, activity, tuned
 
 RULE = "irq-suspension-engaged"
@@ -172,9 +172,8 @@ def test_one_cause_is_one_finding(under):
 
 @pytest.mark.parametrize(
     ("route", "mechanism", "status"),
-    [("mapped_writes", "missing", 3), ("io_uring", "missing", 3), ("io_uring", "absent", 0)],
+    [(signal, "missing", 3) for signal in STAMP_SIGNALS] + [("stamps.io_uring", "absent", 0)],
 )
 def test_collisions_are_unknown_while_a_route_is_not_watched(under, route, mechanism, status):
-    signals = {f"stamps.{name}": "fentry" for name in ("changes", "mapped_writes", "io_uring")}
-    signals[f"stamps.{route}"] = mechanism
+    signals = STAMP_SIGNALS | {route: mechanism}
     assert under("rules:\n- {rule: stamp-collisions}\n", signals=signals).status == status

@@ -109,7 +109,7 @@ def test_an_uneven_run_widens_the_limit_but_never_past_double(run):
 @pytest.mark.parametrize("seed", range(20))
 def test_noise_is_no_regression_and_a_real_change_in_it_is(run, seed):
     chance = random.Random(seed)
-    rate, spread = chance.choice([300, 5000, 10**6]), chance.choice([0.05, 0.3, 0.6])
+    rate, spread = chance.choice([200, 5000, 10**6]), chance.choice([0.05, 0.3, 0.6])
 
     def noisy(factor, share):
         counts = [round(factor * rate * (1 + chance.uniform(-spread, spread))) for _ in range(30)]

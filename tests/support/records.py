@@ -64,6 +64,12 @@ SIGNALS = {
 }
 
 
+STAMP_SIGNALS = {
+    f"stamps.{name}": "fentry"
+    for name in ("changes", "mapped_writes", "truncations", "mappings", "io_uring")
+}
+
+
 def made_up(*records, seconds=10, signals=None, header=None, end=None):
     """A recording of a host on the TSC. `signals` maps names like "napi.polls" to mechanisms."""
     probes = {

@@ -4,6 +4,7 @@
  * processes   a process that makes 1 + N % 5 clock system calls
  * keys        a process that makes each of two calls on each of ten clocks
  * cgroups     a process that makes one call in the cgroup churn/N, which then goes
+ * names       a process named N, which makes no call
  * offsets     a write of N + 1 seconds to one time namespace's offsets
  * namespaces  a pid and time namespace, N + 1 seconds ahead, whose process makes one call. All
  *             stay until "ready" has been printed and standard input has ended.
@@ -12,6 +13,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -39,6 +41,14 @@ static int read_each_clock(void *unused)
 		syscall(SYS_clock_getres, clock, &now);
 	}
 	return 0;
+}
+
+static int take_name(void *index)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "%ld", *(int64_t *)index);
+	return prctl(PR_SET_NAME, name);
 }
 
 /* Sharing memory makes a process cheap enough for an emulated guest to start 100,000. */
@@ -109,6 +119,8 @@ int main(int argc, char **argv)
 			in_process(read_each_clock, 0);
 		else if (is(argv[1], "cgroups"))
 			in_cgroup(index);
+		else if (is(argv[1], "names"))
+			in_process(take_name, index);
 		else if (is(argv[1], "offsets"))
 			shift(index, !index);
 		else if (is(argv[1], "namespaces"))

@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * hidewrite FILE stat64|truncate|punch|ring_query|ring_write|mapped|unmapped|shared
+ * hidewrite FILE ROUTE
  * Query a file and change it by a less common route, until the change leaves its timestamps as
- * they were. The last three map it, and query it while it is mapped, afterwards, or by descriptor.
- * stat64 needs the 32-bit build.
+ * they were: stat64 (in the 32-bit build), truncate, by_path, creat, punch, clone, ring_query,
+ * ring_write or aio. same_size truncates it to the size that it has.
+ *
+ * Other routes map it, and query it: while it is mapped (mapped, or mapped_later through
+ * mprotect), afterwards (unmapped), or by descriptor (shared). mapped_until_killed makes no query.
  */
 #include <fcntl.h>
+#include <linux/aio_abi.h>
+#include <linux/fs.h>
 #include <linux/io_uring.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -44,6 +50,32 @@ static void through_ring(struct io_uring_sqe request)
 	++*(__u32 *)(rings + layout.cq_off.head);
 }
 
+static void through_aio(int fd)
+{
+	struct iocb request = { .aio_lio_opcode = IOCB_CMD_PWRITE,
+				.aio_fildes = fd,
+				.aio_buf = (uintptr_t)"y",
+				.aio_nbytes = 1 };
+	static aio_context_t context;
+	struct io_event done;
+
+	if (!context)
+		MUST(syscall(SYS_io_setup, 1, &context));
+	MUST(syscall(SYS_io_submit, context, 1, &(struct iocb *){ &request }));
+	MUST(syscall(SYS_io_getevents, context, 1, 1, &done, NULL));
+}
+
+static void clone_into(int fd)
+{
+	static int original;
+
+	if (!original) {
+		original = MUST(open(".", O_TMPFILE | O_RDWR, 0600));
+		MUST(write(original, "y", 1));
+	}
+	MUST(ioctl(fd, FICLONE, original));
+}
+
 static long long query(const char *path, const char *route)
 {
 	struct statx status = { 0 };
@@ -73,6 +105,14 @@ static void change(int fd, const char *path, const char *route)
 {
 	if (is(route, "truncate"))
 		close(MUST(open(path, O_WRONLY | O_TRUNC)));
+	else if (is(route, "by_path") || is(route, "same_size"))
+		MUST(truncate(path, is(route, "same_size")));
+	else if (is(route, "creat"))
+		close(MUST(syscall(SYS_creat, path, 0600)));
+	else if (is(route, "clone"))
+		clone_into(fd);
+	else if (is(route, "aio"))
+		through_aio(fd);
 	else if (is(route, "punch"))
 		MUST(fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, 1));
 	else if (is(route, "ring_write"))
@@ -82,13 +122,27 @@ static void change(int fd, const char *path, const char *route)
 		MUST(pwrite(fd, "y", 1, 0));
 }
 
+/* On tmpfs, a store to a page that has been read then takes no fault. */
+static void *map_in_two_steps(int fd)
+{
+	volatile char *page = mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0);
+
+	if (page == MAP_FAILED || *page != 'x')
+		err(1, "mmap");
+	MUST(mprotect((void *)page, 1, PROT_READ | PROT_WRITE));
+	return (void *)page;
+}
+
 static void store_twice(int fd, const char *path, const char *route)
 {
-	volatile char *page = map_shared(fd, 1, 0);
+	volatile char *page =
+		is(route, "mapped_later") ? map_in_two_steps(fd) : map_shared(fd, 1, 0);
 	struct stat status;
 
 	*page = 'y';
-	if (is(route, "mapped"))
+	if (is(route, "mapped_until_killed"))
+		pause();
+	if (is(route, "mapped") || is(route, "mapped_later"))
 		query(path, route);
 	if (is(route, "shared"))
 		MUST(fstat(fd, &status));

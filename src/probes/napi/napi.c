@@ -5,10 +5,8 @@
 #include <errno.h>
 #include <net/if.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "bpf/arch.h"
-#include "bpf/timens.h"
 #include "host/clock.h"
 #include "probes/maps.h"
 #include "probes/session.h"
@@ -51,14 +49,6 @@ static const struct hook batches_by_tracepoint[] = {
 	{ 0 },
 };
 
-/* An iterator over files visits only the tasks of its reader's pid namespace. */
-static bool sees_every_process(void)
-{
-	struct stat pid_ns;
-
-	return !stat("/proc/self/ns/pid", &pid_ns) && pid_ns.st_ino == INITIAL_PID_NS;
-}
-
 static const struct signal signals[] = {
 	[NAPI_POLLS] = {
 		.name = "polls",
@@ -95,7 +85,7 @@ static const struct signal signals[] = {
 		.name = "epoll_sets",
 		.without = "an epoll set is not seen until it returns events; listing them takes BTF and the host's pid namespace",
 		NEEDS_SUSPENSION,
-		.sources = { { BY_SCAN, HOOKS(HOOK("napi_epoll_census")), NULL, sees_every_process, "listing epoll sets takes the host's pid namespace" } },
+		.sources = { { BY_SCAN, HOOKS(HOOK("napi_epoll_census")), NULL, iterators_see_every_task, "listing epoll sets takes the host's pid namespace" } },
 	},
 };
 

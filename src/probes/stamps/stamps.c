@@ -14,6 +14,11 @@
 #include "util/table.h"
 #include "util/text.h"
 
+enum {
+	STAMPS_MAPPINGS = 3,
+	STAMPS_MOUNTS = 5
+};
+
 static const struct signal signals[] = {
 	{
 		.name = "changes",
@@ -28,21 +33,32 @@ static const struct signal signals[] = {
 			       HOOKS(HOOK("stamps_fault_return"), HOOK("stamps_fault_entry")) } },
 	},
 	{
+		.name = "truncations",
+		.without = "truncation by a path is not seen",
+		.sources = { { BY_FENTRY,
+			       HOOKS(HOOK("stamps_resize_return"), HOOK("stamps_resize_entry")) } },
+	},
+	[STAMPS_MAPPINGS] = {
+		.name = "mappings",
+		.without = "a query of a file that is mapped for writing is not noticed",
+		.sources = { { BY_FENTRY,
+			       HOOKS(HOOK("stamps_map"), HOOK("stamps_list_mappings"),
+				     HOOK("stamps_forget_unmapped")),
+			       .usable = iterators_see_every_task,
+			       .unusable = "mappings cannot be listed from inside a pid namespace" } },
+	},
+	{
 		.name = "io_uring",
 		.without = "writes and queries through io_uring are not seen",
 		.needs = "io_kiocb.opcode",
 		.absent = "this kernel has no io_uring",
 		.sources = { { BY_TRACEPOINT, HOOKS(HOOK("stamps_ring_complete")) } },
 	},
-	{
+	[STAMPS_MOUNTS] = {
 		.name = "mounts",
 		.without = "mounts are not listed",
 		.sources = { { BY_SCAN, HOOKS(HOOK("stamps_census")) } },
 	},
-};
-
-enum {
-	STAMPS_MOUNTS = 3
 };
 
 /* These hold nothing that anyone builds from or backs up. */
@@ -171,6 +187,9 @@ static char *path_of(struct probe_run *run, const struct stamp_event *event)
 
 static void event(struct probe_run *run, const struct event_header *header)
 {
+	static const char *const routes[] = { [STAMP_MAPPED] = "mapping",
+					      [STAMP_RING_WRITE] = "io_uring",
+					      [STAMP_AIO_WRITE] = "aio" };
 	const struct stamp_event *event = (const void *)header;
 	const struct state *state = run->state;
 	char *path = path_of(run, event);
@@ -190,7 +209,7 @@ static void event(struct probe_run *run, const struct event_header *header)
 				 .process = collision.process };
 	struct stamp_unwatched unwatched = {
 		.file = path,
-		.route = header->kind == STAMP_MAPPED ? "mapping" : "io_uring",
+		.route = NAME_FROM(routes, header->kind),
 		.process = collision.process,
 		.reader_pid = collision.reader_pid,
 		.reader_comm = collision.reader_comm,
@@ -222,6 +241,8 @@ static void forget_old_queries(struct probe_run *run)
 
 static void start(struct probe_run *run)
 {
+	if (probe_mechanism(run, STAMPS_MAPPINGS))
+		probe_fail(run, run_silent_iterator(run->bpf, "stamps_list_mappings"));
 	scan_mounts(run);
 	forget_old_queries(run);
 }
@@ -230,6 +251,8 @@ static void flush(struct probe_run *run, bool last)
 {
 	if (run->restating)
 		table_clear(&((struct state *)run->state)->reported, NULL);
+	if (probe_mechanism(run, STAMPS_MAPPINGS))
+		probe_fail(run, run_program(run->bpf, "stamps_forget_unmapped"));
 	scan_mounts(run);
 }
 

@@ -21,7 +21,8 @@ static void report(void *context, const void *item)
 	const struct name_sighting *sighting = item;
 	const struct census *census = context;
 	struct name_key key = { .cgroup_id = sighting->actor.cgroup_id,
-				.time_ns = sighting->time.inum };
+				.monotonic_ns = sighting->time.monotonic_ns,
+				.boottime_ns = sighting->time.boottime_ns };
 	struct process_seen record = { 0 };
 	bool fresh;
 

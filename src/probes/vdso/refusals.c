@@ -4,27 +4,12 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "bpf/timens.h"
 #include "host/clock.h"
 #include "probes/image.h"
 #include "probes/losses.h"
 #include "probes/maps.h"
 #include "probes/session.h"
-
-/* The census writes nothing; it only raises the suspicion. */
-static void ignore(void *context, const void *item)
-{
-}
-
-/* An iterator visits only its reader's pid namespace. */
-static bool sees_every_task(void)
-{
-	struct stat pid_ns;
-
-	return !stat("/proc/self/ns/pid", &pid_ns) && pid_ns.st_ino == INITIAL_PID_NS;
-}
 
 void refusals_start(struct probe_run *run, struct refusals *refusals, const struct source *source)
 {
@@ -40,10 +25,10 @@ void refusals_start(struct probe_run *run, struct refusals *refusals, const stru
 		run->bpf, bpf_program__name(carrier_of(run->bpf->object, source->hooks)));
 	refusals->skipped = skipped_runs(refusals->hook->program);
 	if (program_named(run->bpf, "filters_census"))
-		probe_fail(run, run_iterator(run->bpf, "filters_census", 1, ignore, NULL));
+		probe_fail(run, run_silent_iterator(run->bpf, "filters_census"));
 	/* A command is judged from its first call, which could not wait for the hook. */
 	if (source->mechanism != BY_FENTRY || refusals->filters->suspected_ns ||
-	    run->options->command || !sees_every_task())
+	    run->options->command || !iterators_see_every_task())
 		return;
 	bpf_link__destroy(refusals->hook->link);
 	refusals->hook->link = NULL;

@@ -88,6 +88,14 @@ static const struct signal signals[] = {
 		},
 	},
 	{
+		.name = "ptrace",
+		.without = "clock calls that a tracer answers are not seen",
+		.minor = true,
+		.sources = { { BY_TRACEPOINT, HOOKS({ "vdso_tracee_exit", .spare = true },
+						    HOOK("vdso_tracee_stop"),
+						    HOOK("vdso_tracer_wait")) } },
+	},
+	{
 		.name = "clocksource",
 		.sources = {
 			{ BY_KERNEL_LOG, .usable = clocksource_log_readable },
@@ -122,6 +130,7 @@ struct state {
 	struct slots slots;
 	struct sampler *sampler;
 	struct names names;
+	__u64 traced_unseen, names_dropped; /* as last reported */
 };
 
 static void note_clocksource(struct state *state, const char *name)
@@ -283,8 +292,17 @@ static void emit_count(struct probe_run *run, const void *counted, const struct 
 	sampler_report(state->sampler, key, &record);
 }
 
+static void report_growth(struct probe_run *run, const char *signal, const char *cause, __u64 now,
+			  __u64 *reported)
+{
+	if (now != *reported)
+		probe_lose(run, signal, cause, (int64_t)(now - *reported));
+	*reported = now;
+}
+
 static void flush(struct probe_run *run, bool last)
 {
+	const volatile struct vdso_data *data = run->data;
 	struct state *state = run->state;
 
 	follow_clocksource(state);
@@ -295,6 +313,9 @@ static void flush(struct probe_run *run, bool last)
 	refusals_update(run, &state->refusals);
 	sampler_end_interval(state->sampler);
 	names_end_interval(run, &state->names, last);
+	report_growth(run, "vdso.ptrace", "traced", data->traced_unseen, &state->traced_unseen);
+	report_growth(run, "vdso.processes", "names_flood", data->names_dropped,
+		      &state->names_dropped);
 	state->switched = false;
 	state->last_interval = state->this_interval;
 	state->this_interval = state->current;

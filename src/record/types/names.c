@@ -13,11 +13,11 @@ static const struct field fields[] = {
 
 const struct record_type process_seen_type = {
 	.name = "process.seen",
-	.help = "The first process seen with a name, cgroup and time namespace: at start, every 30 seconds, at the end, or as it exits. It tells a policy that a process ran, though it made no clock system call.",
+	.help = "The first process seen with a name, cgroup and time offsets: at start, every 30 seconds, at the end, or as it exits. It tells a policy that a process ran, though it made no clock system call.",
 	.probe = "vdso",
 	.signal = "vdso.processes",
 	RECORD_LAYOUT(struct process_seen, fields),
 	.scope = SCOPE_PROCESS,
 	.lasts = UNTIL_RESTATED,
-	.identity = "comm cgroup ns",
+	.identity = "comm cgroup monotonic_ns boottime_ns",
 };

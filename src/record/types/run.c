@@ -56,6 +56,8 @@ static const struct field header_fields[] = {
 	FIELD(struct header, interval_ns, 0, "how often counts are reported"),
 	FIELD(struct header, scope, 0,
 	      "the `pid`, `comm`, `cgroup`, `unit`, `container` and `interface` options given"),
+	BOOLEAN(struct header, without_descendants, 0,
+		"it was recorded by 0.1.0 with `--pid`, which then left out the processes' descendants"),
 	FIELD(struct header, probes, REQUIRED,
 	      "for each probe: `attach`, its weakest mechanism; `signals`, the mechanism of each signal, or `missing` or `absent`; `limits`, what it cannot see; `refused`, why a better source was not used; `optional`, if it runs only when asked for"),
 };
@@ -104,7 +106,7 @@ static const struct field loss_fields[] = {
 	FIELD(struct loss, signals, REQUIRED | KEY,
 	      "comma-separated probes (`vdso`) or signals (`vdso.calls`) that may have lost events"),
 	FIELD(struct loss, cause, REQUIRED | KEY,
-	      "`preempted` (the kernel skipped a BPF program), `ring_full`, `map_full`, `ftrace_off` (fentry programs were silenced), `unwatched` (a hook was attached late), `log_unread` (a clocksource switch may have been undone between polls), `cgroup_unnamed` (a split may or may not be a container's), in a flight recording `history_full`, or under a filter `cgroup_unknown` and `parent_unknown`"),
+	      "`preempted` (the kernel skipped a BPF program), `ring_full`, `map_full`, `ftrace_off` (fentry programs were silenced), `unwatched` (a hook was attached late), `traced` (a ptrace tracer may have answered clock calls), `names_flood` (too many new processes ended to name each), `log_unread` (a clocksource switch may have been undone between polls), `cgroup_unnamed` (a split may or may not be a container's), in a flight recording `history_full`, or under a filter `cgroup_unknown` and `parent_unknown`"),
 	COUNTER(struct loss, count, REQUIRED, "slowpath_events_lost_total", "events lost, at most"),
 };
 
@@ -119,6 +121,12 @@ static const struct loss_cause causes[] = {
 	{ "unwatched",
 	  "a new seccomp filter may have refused clock calls before its hook was attached",
 	  "Run again once the workload has started." },
+	{ "traced",
+	  "a ptrace tracer may have answered clock calls, in a way that does not show which",
+	  "Run the workload without its tracer, or have the tracer take SIGCHLD and stop each call as it returns." },
+	{ "names_flood",
+	  "processes with new names or cgroups ended faster than they could be reported",
+	  "Narrow the run with --cgroup or --comm, or judge the rule without a scope." },
 	{ "log_unread",
 	  "a clocksource was asked for and not found in use, and only the kernel log would show a switch that was soon undone",
 	  "Give slowpath CAP_SYSLOG." },
@@ -202,7 +210,8 @@ const struct record_type verdict_type = {
 
 bool end_is_damaged(const struct end *end)
 {
-	return end->missing_records.value || end->extra_records.value || end->missing_losses.value;
+	return end->missing_records.value || end->extra_records.value ||
+	       end->missing_losses.value || end->altered.value;
 }
 
 bool end_is_cut_short(const struct end *end)
@@ -227,7 +236,7 @@ struct name end_flaw(const struct end *end)
 	if (end->missing_losses.value)
 		return make_name("missing the loss records for %s",
 				 show_counted(end->missing_losses.value, "lost event").text);
-	return make_name("cut short");
+	return make_name(end->altered.value ? "not as it was written" : "cut short");
 }
 
 const char *end_flaw_remedy(const struct end *end)
@@ -246,11 +255,13 @@ static const struct field end_fields[] = {
 	BOOLEAN(struct end, truncated, 0,
 		"this stands in for the end of a recording that was cut short"),
 	FIELD(struct end, records, 0, "how many records come before this one, apart from verdicts"),
+	FIELD(struct end, checksum, 0, "of those records' types and whole numbers"),
 	FIELD(struct end, missing_records, 0,
 	      "how many records were missing when this recording, or one that it was made from, was read"),
 	FIELD(struct end, extra_records, 0, "how many records too many there were then"),
 	FIELD(struct end, missing_losses, 0,
 	      "how much of `lost` no `loss` record accounted for then"),
+	BOOLEAN(struct end, altered, 0, "their number was right then, and their checksum was not"),
 };
 
 const struct record_type end_type = {

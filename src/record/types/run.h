@@ -18,6 +18,7 @@ struct header {
 	struct num duration_ns;
 	struct num interval_ns;
 	struct json_object *scope;
+	struct num without_descendants;
 	struct json_object *probes;
 };
 
@@ -70,9 +71,11 @@ struct end {
 	struct num exit_status;
 	struct num truncated;
 	struct num records;
+	struct num checksum;
 	struct num missing_records;
 	struct num extra_records;
 	struct num missing_losses;
+	struct num altered;
 };
 
 extern const struct record_type header_type, filter_match_type, late_interval_type, loss_type,
@@ -97,7 +100,7 @@ const char *header_kind(const struct header *header);
 /* Its key, or for one from a recording without keys, the key that its subject implies. */
 struct name verdict_key(const struct verdict *verdict);
 
-/* Whether a reader has found that lines were taken out of the recording, or put into it. */
+/* Whether a reader has found that lines were taken out of the recording, put in or changed. */
 bool end_is_damaged(const struct end *end);
 
 /* Also if it is damaged, or an error ended the run, since it may then lack its last interval. */

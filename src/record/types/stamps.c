@@ -123,7 +123,7 @@ static const struct field unwatched_fields[] = {
 	FIELD(struct stamp_unwatched, file, REQUIRED,
 	      "its path; for a mapping, as the reader gave it"),
 	FIELD(struct stamp_unwatched, route, REQUIRED,
-	      "`mapping` (it was mapped shared and writable) or `io_uring` (it had the same timestamps when a write ended)"),
+	      "`mapping` (it was mapped shared and writable) or `io_uring` or `aio` (it had the same timestamps after a write by that means)"),
 	PROCESS_FIELDS(struct stamp_unwatched),
 	FIELD(struct stamp_unwatched, reader_pid, 0, "the process that queried it"),
 	FIELD(struct stamp_unwatched, reader_comm, 0, "its name"),
@@ -133,12 +133,14 @@ struct name unwatched_story(const struct stamp_unwatched *unwatched)
 {
 	struct process reader = { .pid = unwatched->reader_pid, .comm = unwatched->reader_comm };
 
+	if (same_text(unwatched->route, "mapping"))
+		return make_name("%s queried %.256s while %s had it mapped for writing",
+				 process_name(&reader).text, unwatched->file,
+				 process_name(&unwatched->process).text);
 	return make_name(
-		same_text(unwatched->route, "mapping")
-			? "%s queried %.256s while %s had it mapped for writing"
-			: "%s queried %.256s, and its timestamps were the same after %s wrote to it through io_uring",
-		process_name(&reader).text, unwatched->file,
-		process_name(&unwatched->process).text);
+		"%s queried %.256s, and its timestamps were the same after %s wrote to it through %s",
+		process_name(&reader).text, unwatched->file, process_name(&unwatched->process).text,
+		unwatched->route);
 }
 
 static void describe_unwatched(const struct record *record, FILE *out)

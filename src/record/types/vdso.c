@@ -59,7 +59,7 @@ static const struct field stack_fields[] = {
 static const struct field blocked_fields[] = {
 	CALL_FIELDS(struct vdso_blocked),
 	FIELD(struct vdso_blocked, outcome, REQUIRED | KEY,
-	      "`process_killed`, `thread_killed`, `trapped` if a SIGSYS handler ran, or `refused` if the call returned an error"),
+	      "`process_killed`, `thread_killed`, `trapped` if a SIGSYS handler ran, or syscall user dispatch sent it to one, or `refused` if the call returned an error"),
 	CALLER_FIELDS(struct vdso_blocked),
 	COUNTER(struct vdso_blocked, count, REQUIRED, "slowpath_clock_syscalls_blocked_total",
 		"calls that were stopped"),
@@ -131,7 +131,9 @@ static void describe_blocked(const struct record *record, FILE *out)
 {
 	const struct vdso_blocked *blocked = (const void *)record;
 
-	fprintf(out, "%s: seccomp ", process_name(&blocked->process).text);
+	/* Syscall user dispatch traps calls too. */
+	fprintf(out, "%s: %s ", process_name(&blocked->process).text,
+		strcmp(blocked->outcome, "trapped") ? "seccomp" : "SIGSYS");
 	if (!strcmp(blocked->outcome, "process_killed"))
 		fputs("killed it on", out);
 	else if (!strcmp(blocked->outcome, "thread_killed"))
