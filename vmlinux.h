@@ -105,13 +105,24 @@ struct kernfs_node {
 	__u64 id;
 };
 
+struct cgroup_root {
+	int hierarchy_id;
+};
+
 struct cgroup {
+	struct cgroup_root *root;
 	struct kernfs_node *kn;
 	int level;
 	struct cgroup *ancestors[0];
 };
 
+struct cgrp_cset_link {
+	struct cgroup *cgrp;
+	struct list_head cgrp_link;
+};
+
 struct css_set {
+	struct list_head cgrp_links;
 	struct cgroup *dfl_cgrp;
 };
 
@@ -170,9 +181,15 @@ struct sched_entity {
 	__u64 sum_exec_runtime;
 };
 
+struct posix_cputimers {
+	unsigned int timers_active;
+};
+
 /* posix_timers is a list_head before 6.12; its first word is the first timer either way. */
 struct signal_struct {
 	atomic_t live;
+	int nr_threads;
+	struct posix_cputimers posix_cputimers;
 	struct list_head thread_head;
 	struct hlist_head posix_timers;
 	__u64 sum_sched_runtime; /* of the threads that are gone */

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The names of cgroups, and whether one lies within the path that the user gave. */
-#include "common.bpf.h"
+/* A task's cgroup, its name, and whether it lies within the path that the user gave. */
+#include "cgroups.bpf.h"
 
 #define VERDICT_PLACES 512
+#define MAX_HIERARCHIES 64
 
 /*
  * Read here, because a short-lived container's cgroup is gone before the loader could look. The
@@ -21,19 +22,31 @@ static const struct cgroup_piece blank_piece;
 /* A cgroup is never renamed, nor its id reused. Each place has an id, doubled, plus its verdict. */
 static volatile __u64 verdicts[VERDICT_PLACES];
 
-/* The root is at level 0, and the cgroup is its own last ancestor. */
-static __always_inline struct cgroup *ancestor_at(struct cgroup *cgroup, __u64 level)
+static long look_at_hierarchy(__u32 index, struct walk *walk)
 {
-	void **ancestors = (void *)cgroup + bpf_core_field_offset(struct cgroup, ancestors);
-	struct cgroup *ancestor = NULL;
+	struct cgrp_cset_link *link;
+	struct cgroup *cgroup;
 
-	bpf_probe_read_kernel((void *)&ancestor, sizeof(void *), (const void *)(ancestors + level));
-	return ancestor;
+	if (!advance(walk))
+		return 1;
+	link = CONTAINER(walk->at, struct cgrp_cset_link, cgrp_link);
+	cgroup = BPF_CORE_READ(link, cgrp);
+	if (level_of(cgroup) > level_of(walk->found) ||
+	    (level_of(cgroup) == level_of(walk->found) &&
+	     hierarchy_of(cgroup) < hierarchy_of(walk->found)))
+		walk->found = cgroup;
+	return 0;
 }
 
-static __always_inline __u64 id_of(struct cgroup *cgroup)
+__noinline __u64 cgroup_placing(__u64 task_address)
 {
-	return BPF_CORE_READ(cgroup, kn, id);
+	struct css_set *set = BPF_CORE_READ((struct task_struct *)task_address, cgroups);
+	struct list_head *links = (void *)set + bpf_core_field_offset(struct css_set, cgrp_links);
+	struct walk walk = { links, links, .found = BPF_CORE_READ(set, dfl_cgrp) };
+
+	if (!level_of(walk.found))
+		bpf_loop(MAX_HIERARCHIES, look_at_hierarchy, &walk, 0);
+	return (__u64)walk.found;
 }
 
 struct naming {
@@ -56,7 +69,7 @@ __noinline int remember_piece(struct naming *naming)
 	if (!naming)
 		return true;
 	cgroup = ancestor_at((void *)naming->leaf, naming->level);
-	key = (struct cgroup_piece_key){ id_of(cgroup), naming->offset };
+	key = (struct cgroup_piece_key){ cgroup_id_of(cgroup), naming->offset };
 	/* It is filled in place, as the callers have little stack to spare. */
 	bpf_map_update_elem(&cgroup_names, &key, &blank_piece, BPF_NOEXIST);
 	piece = bpf_map_lookup_elem(&cgroup_names, &key);
@@ -95,7 +108,7 @@ __noinline __u64 remember_cgroup(__u64 cgroup_address)
 	if (BPF_CORE_READ(cgroup, level) > MAX_CGROUP_DEPTH)
 		cgroup = ancestor_at(cgroup, MAX_CGROUP_DEPTH);
 	naming.leaf = (__u64)cgroup;
-	key.id = id_of(cgroup);
+	key.id = cgroup_id_of(cgroup);
 	if (key.id && !bpf_map_lookup_elem(&cgroup_names, &key))
 		bpf_loop(MAX_CGROUP_PIECES / 2, next_piece, &naming, 0);
 	return key.id;
@@ -110,7 +123,7 @@ struct comparison {
 
 static long find_mount_root(__u32 level, struct comparison *comparison)
 {
-	if (id_of(ancestor_at(comparison->leaf, level)) != config.cgroup_root_id)
+	if (cgroup_id_of(ancestor_at(comparison->leaf, level)) != config.cgroup_root_id)
 		return 0;
 	comparison->level = level;
 	comparison->matched = true;
@@ -142,7 +155,7 @@ __noinline int cgroup_in_scope(__u64 cgroup_address)
 {
 	struct cgroup *cgroup = (void *)cgroup_address;
 	struct comparison comparison = { cgroup, .leaf_level = BPF_CORE_READ(cgroup, level) };
-	__u64 id = id_of(cgroup), known = verdicts[id % VERDICT_PLACES];
+	__u64 id = cgroup_id_of(cgroup), known = verdicts[id % VERDICT_PLACES];
 
 	/* Kernels before 6.8 verify a global function that nothing calls. */
 	if (!config.cgroup_root_id)

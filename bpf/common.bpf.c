@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Who a task is, and whether the user asked about it. */
-#include "common.bpf.h"
+#include "cgroups.bpf.h"
 
 char LICENSE[] SEC("license") = "GPL";
 
@@ -52,7 +52,7 @@ __noinline int describe_task(__u64 task_address, struct actor *actor)
 	actor->ns_pid = BPF_CORE_READ(innermost, nr);
 	actor->parent_pid = BPF_CORE_READ(leader, real_parent, tgid);
 	actor->started_ns = BPF_CORE_READ(leader, start_boottime);
-	actor->cgroup_id = remember_cgroup(cgroup_of(task));
+	actor->cgroup_id = remember_cgroup(cgroup_placing(task_address));
 	BPF_CORE_READ_STR_INTO(&actor->comm, leader, comm);
 	return 0;
 }

@@ -10,6 +10,8 @@
 #define COMM_SIZE 16
 #define MAX_SCOPE_PIDS 16
 #define NO_PARENT_CGROUP (~0ULL)
+/* The id of a v1 cgroup has its hierarchy's above this. */
+#define CGROUP_HIERARCHY_SHIFT 48
 #define MAX_CGROUP_PIECES 16384
 /* The usual runtimes' names for a container's cgroup fit in one piece. */
 #define CGROUP_PIECE_LENGTH 87

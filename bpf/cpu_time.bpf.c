@@ -36,6 +36,19 @@ static __always_inline __u64 cpu_time_ns(__u64 process)
 	return sum.ns;
 }
 
+/* While a timer runs on the process's CPU clock, the kernel keeps the total ready. */
+static __always_inline void count_threads(struct cpu_span *span, __u64 process)
+{
+	struct signal_struct *signal = (void *)process;
+	__u64 threads = BPF_CORE_READ(signal, nr_threads);
+
+	if (bpf_core_field_exists(signal->posix_cputimers.timers_active) &&
+	    BPF_CORE_READ(signal, posix_cputimers.timers_active))
+		return;
+	if (threads > span->threads)
+		span->threads = threads;
+}
+
 static __always_inline void close_span(struct count_key *key, const __u64 *now_ns)
 {
 	struct cpu_span *span = bpf_map_lookup_elem(&vdso_cpu_spans, key);
@@ -44,6 +57,7 @@ static __always_inline void close_span(struct count_key *key, const __u64 *now_n
 	if (!span || !process)
 		return;
 	span->to_ns = now_ns ? *now_ns : cpu_time_ns(process);
+	count_threads(span, process);
 	span->process = 0;
 }
 
@@ -61,6 +75,7 @@ __noinline int open_cpu_span(const struct count_key *counted)
 	if (bpf_map_lookup_elem(&vdso_cpu_spans, &key))
 		return 0;
 	span.from_ns = cpu_time_ns(span.process);
+	count_threads(&span, span.process);
 	bpf_map_update_elem(&vdso_cpu_spans, &key, &span, BPF_NOEXIST);
 	key.epoch ^= 1;
 	close_span(&key, &span.from_ns);

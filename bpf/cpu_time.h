@@ -9,6 +9,7 @@
 struct cpu_span {
 	__u64 process; /* the address of its signal_struct; 0 once the span is closed */
 	__u64 from_ns, to_ns;
+	__u64 threads; /* the most that a read of its CPU clock added up, at either end */
 };
 
 #endif

@@ -5,6 +5,7 @@
  */
 #include "names.h"
 
+#include "cgroups.bpf.h"
 #include "timens.bpf.h"
 #include "vdso.h"
 
@@ -51,7 +52,7 @@ int names_exit(void *ctx)
 	if ((__u32)ids != ids >> 32)
 		return 0;
 	bpf_get_current_comm(key.comm, sizeof(key.comm));
-	key.cgroup_id = bpf_get_current_cgroup_id();
+	key.cgroup_id = cgroup_id_of((void *)cgroup_placing((__u64)task));
 	time = read_timens(BPF_CORE_READ(task, nsproxy, time_ns));
 	key.monotonic_ns = time.monotonic_ns;
 	key.boottime_ns = time.boottime_ns;

@@ -3,30 +3,16 @@
 #ifndef BPF_TIMENS_PLACES_BPF_H
 #define BPF_TIMENS_PLACES_BPF_H
 
+#include "cgroups.bpf.h"
 #include "timens.bpf.h"
 
 #define PF_FORKNOEXEC 0x00000040
-#define MAX_HIERARCHIES 64
 #define MAX_NEIGHBOURS 1024
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
-struct cgroup_root___place {
-	int hierarchy_id;
-};
-
-struct cgroup___place {
-	struct cgroup_root___place *root;
-};
-
-struct cgrp_cset_link___place {
-	struct cgroup *cgrp;
-	struct list_head cgrp_link;
-};
-
 struct css_set___place {
 	struct list_head tasks;
-	struct list_head cgrp_links;
 };
 
 struct pid_namespace___place {
@@ -66,69 +52,11 @@ static __always_inline struct task_struct *init_of(struct task_struct *task)
 	return BPF_CORE_READ(ns, child_reaper);
 }
 
-static __always_inline int level_of(struct cgroup *cgroup)
-{
-	return BPF_CORE_READ(cgroup, level);
-}
-
-static __always_inline int hierarchy_of(struct cgroup *cgroup)
-{
-	return BPF_CORE_READ(AS(cgroup, cgroup), root, hierarchy_id);
-}
-
-/* The lists change under these walks, which is why each is bounded and checks what it finds. */
-struct walk {
-	struct list_head *at, *head;
-	struct task_struct *task;
-	void *found;
-};
-
-static __always_inline bool advance(struct walk *walk)
-{
-	struct list_head *at = walk->at;
-
-	walk->at = BPF_CORE_READ(at, next);
-	return walk->at && walk->at != walk->head;
-}
-
-static long look_at_hierarchy(__u32 index, struct walk *walk)
-{
-	struct cgrp_cset_link___place *link;
-	struct cgroup *cgroup;
-
-	if (!advance(walk))
-		return 1;
-	link = CONTAINER(walk->at, struct cgrp_cset_link___place, cgrp_link);
-	cgroup = BPF_CORE_READ(link, cgrp);
-	if (level_of(cgroup) > level_of(walk->found) ||
-	    (level_of(cgroup) == level_of(walk->found) &&
-	     hierarchy_of(cgroup) < hierarchy_of(walk->found)))
-		walk->found = cgroup;
-	return 0;
-}
-
-/* Where cgroup v2 does not place a task, the v1 hierarchy that places it deepest does. */
-__noinline __u64 timens_cgroup_of(__u64 task_address)
-{
-	struct css_set *set = BPF_CORE_READ((struct task_struct *)task_address, cgroups);
-	struct list_head *links = LIST_IN(css_set, set, cgrp_links);
-	struct walk walk = { links, links, .found = BPF_CORE_READ(set, dfl_cgrp) };
-
-	if (!level_of(walk.found))
-		bpf_loop(MAX_HIERARCHIES, look_at_hierarchy, &walk, 0);
-	return (__u64)walk.found;
-}
-
 static __always_inline bool lies_within(struct cgroup *cgroup, struct cgroup *other)
 {
-	void **ancestors = (void *)cgroup + bpf_core_field_offset(struct cgroup, ancestors);
-	void *ancestor = NULL;
-
 	if (level_of(cgroup) <= level_of(other) || !level_of(other))
 		return cgroup == other;
-	bpf_probe_read_kernel((void *)&ancestor, sizeof(void *),
-			      (const void *)(ancestors + level_of(other)));
-	return ancestor == other;
+	return ancestor_at(cgroup, level_of(other)) == other;
 }
 
 /* Its parent is outside its pid namespace, as with nsenter or a runtime's exec. */
@@ -145,7 +73,7 @@ static __always_inline bool has_parents_cgroups(struct task_struct *task)
 __noinline int timens_locate(__u64 task_address, struct timens_member *member)
 {
 	struct task_struct *task = (void *)task_address;
-	struct cgroup *cgroup = (void *)timens_cgroup_of(task_address);
+	struct cgroup *cgroup = (void *)cgroup_placing(task_address);
 	struct pid_namespace *pid_ns = pid_namespace_of(task);
 
 	if (!member)
@@ -154,7 +82,7 @@ __noinline int timens_locate(__u64 task_address, struct timens_member *member)
 	/* A runtime's exec can put its command below the cgroup of the container's first process.
 	 */
 	if (was_sent_in(task)) {
-		struct cgroup *home = (void *)timens_cgroup_of((__u64)init_of(task));
+		struct cgroup *home = (void *)cgroup_placing((__u64)init_of(task));
 
 		if (lies_within(cgroup, home)) {
 			member->levels_below = level_of(cgroup) - level_of(home);

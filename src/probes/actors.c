@@ -68,6 +68,8 @@ static struct cgroup *cgroup_of(const struct attachment *bpf, struct table *path
 struct process process_of(const struct attachment *bpf, struct table *cgroup_paths,
 			  const struct actor *actor)
 {
+	/* Then v2 has it in the root, and the v1 path tells only whose it is. */
+	bool on_v1 = actor->cgroup_id >> CGROUP_HIERARCHY_SHIFT;
 	const struct cgroup *cgroup;
 
 	if (!actor->pid)
@@ -79,10 +81,20 @@ struct process process_of(const struct attachment *bpf, struct table *cgroup_pat
 		.parent_pid = NUM_IF(actor->parent_pid, actor->parent_pid),
 		.started_ns = NUM(actor->started_ns),
 		.comm = actor->comm,
-		.cgroup = cgroup ? cgroup->path : NULL,
+		.cgroup = !cgroup ? NULL
+			  : on_v1 ? "/"
+				  : cgroup->path,
 		.unit = cgroup ? cgroup->unit : NULL,
 		.container = cgroup ? cgroup->container : NULL,
 	};
+}
+
+const char *placing_path_of(const struct attachment *bpf, struct table *cgroup_paths,
+			    const struct actor *actor)
+{
+	const struct cgroup *cgroup = cgroup_of(bpf, cgroup_paths, actor->cgroup_id, 0);
+
+	return cgroup ? cgroup->path : NULL;
 }
 
 static void free_path(void *value)

@@ -11,6 +11,10 @@ struct process process_of(const struct attachment *bpf, struct table *cgroup_pat
 
 /* Call between intervals: makes room for new cgroups once there are many. */
 void trim_cgroup_paths(const struct attachment *bpf, struct table *cgroup_paths);
+/* In whichever hierarchy places it, or NULL. */
+const char *placing_path_of(const struct attachment *bpf, struct table *cgroup_paths,
+			    const struct actor *actor);
+
 void free_cgroup_paths(struct table *cgroup_paths);
 
 #endif

@@ -117,6 +117,9 @@ void probe_fail(struct probe_run *run, int error);
 /* The text is good until the interval ends, and as long as the actor is. */
 struct process probe_process(struct probe_run *run, const struct actor *actor);
 
+/* The path of its cgroup: in v2, or if that is the root, in the deepest v1 hierarchy. Or NULL. */
+const char *probe_placing_path(struct probe_run *run, const struct actor *actor);
+
 /* Handle the events that are waiting. Not from within an event. */
 void probe_drain_events(struct probe_run *run);
 

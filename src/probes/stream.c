@@ -44,6 +44,11 @@ struct process probe_process(struct probe_run *run, const struct actor *actor)
 	return process_of(run->bpf, &run->session->cgroup_paths, actor);
 }
 
+const char *probe_placing_path(struct probe_run *run, const struct actor *actor)
+{
+	return placing_path_of(run->bpf, &run->session->cgroup_paths, actor);
+}
+
 /* Events */
 
 int session_route_event(void *context, void *data, size_t size)

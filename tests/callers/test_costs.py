@@ -28,6 +28,17 @@ def test_a_cost_is_most_of_the_cpu_time_used_and_never_more(guest, attach):
         assert used / 20 < run.total("vdso.syscalls", "cost_ns", comm=name) <= used
 
 
+def test_a_process_s_cpu_clock_costs_more_with_each_thread(guest):
+    jobs = {"alone": "", "crowd": "idle 1000"}
+    script = "; ".join(
+        f"usage clockreads name {name} {idle} libc clock_gettime 2 5000"
+        for name, idle in jobs.items()
+    )
+    run = live.check(guest, script, "--probe vdso")
+    alone, crowd = (run.total("vdso.syscalls", "cost_ns", comm=name) for name in jobs)
+    assert 3 * alone < crowd <= used_ns(run.stderr)[1]
+
+
 def test_an_estimate_that_is_too_high_is_cut_to_the_cpu_time_used(guest):
     """slowpath's own calls, which it measures, are made many times slower than the workload's."""
     done = guest.run("""

@@ -33,12 +33,34 @@ def empty_afterwards(guest, root):
     """)
 
 
-@pytest.mark.kernels("6.1")
-def test_containers_are_told_apart_where_only_cgroup_v1_places_them(guest):
+def on_v1(guest):
     guest.afterwards("umount /run/v1")
     guest.run("mkdir -p /run/v1; mount -t cgroup -o none,name=systemd v1 /run/v1")
     empty_afterwards(guest, "/run/v1")
-    shell = starting("/run/v1")
+    return starting("/run/v1")
+
+
+@pytest.mark.kernels("6.1")
+def test_clock_calls_go_by_workload_where_only_cgroup_v1_places_them(guest):
+    script = f"""{on_v1(guest)}
+        for name in a b; do within docker/{ID} clockreads name $name syscall time 0 30; done
+        within system.slice/db.service clockreads name a syscall time 0 20
+        clockreads name a syscall time 0 10
+    """
+    run = live.check_lossless(guest, script, "--probe vdso")
+    assert run.counts("vdso.syscalls", "workload", "cgroup") == {
+        (ID[:12], "/"): 60,
+        ("db.service", "/"): 20,
+        ("a", "/"): 10,
+    }
+    assert {r["workload"] for r in run.of("process.seen", comm="a")} == {ID[:12], "db.service", "a"}
+    chosen = live.check_lossless(guest, script, f"--probe vdso --container {ID[:12]}")
+    assert chosen.total("vdso.syscalls", "count") == 60
+
+
+@pytest.mark.kernels("6.1")
+def test_containers_are_told_apart_where_only_cgroup_v1_places_them(guest):
+    shell = on_v1(guest)
     guest.run(f"""{shell}
         start docker/{ID} shifted 5 6 setns
         start system.slice/db.service

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* clockreads [name NAME] [threads N] (libc|syscall CALL CLOCK_ID|self COUNT)... */
+/* clockreads [name NAME] [idle N] [threads N] (libc|syscall CALL CLOCK_ID|self COUNT)... */
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -70,6 +70,12 @@ static void *read_clocks(void *arguments)
 	return NULL;
 }
 
+static void *stay_idle(void *unused)
+{
+	pause();
+	return NULL;
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t threads[MAX_THREADS];
@@ -78,6 +84,11 @@ int main(int argc, char **argv)
 	argv++;
 	if (is(argv[0], "name")) {
 		MUST(prctl(PR_SET_NAME, argv[1]));
+		argv += 2;
+	}
+	if (is(argv[0], "idle")) {
+		for (int64_t left = number(argv[1]); left > 0; left--)
+			pthread_create(threads, NULL, stay_idle, NULL);
 		argv += 2;
 	}
 	if (is(argv[0], "threads")) {

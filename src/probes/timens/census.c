@@ -6,7 +6,6 @@
 
 #include "host/cgroups.h"
 #include "host/clock.h"
-#include "host/tree.h"
 #include "probes/maps.h"
 #include "probes/timens/timens.h"
 
@@ -14,7 +13,6 @@
 #define SETTLING_NS (2 * NSEC_PER_SEC)
 /* The same when the run is over, and its user is waiting. */
 #define LAST_SETTLING_NS (250 * NSEC_PER_MSEC)
-#define MAX_V1_PATHS 4096
 
 struct share {
 	struct timens_member oldest;
@@ -98,48 +96,12 @@ static bool take_outsiders(void *census, const void *key, const void *member)
 	return true;
 }
 
-/* A line of /proc/PID/cgroup is "HIERARCHY:CONTROLLERS:PATH". From the heap, or NULL. */
-static char *read_v1_cgroup(const struct timens_member *member)
-{
-	char *line = line_after(tree_open("", "/proc/%u/cgroup", member->visible_pid),
-				make_name("%u:", member->place.hierarchy).text);
-	const char *path = line ? strstr(line, ":/") : NULL;
-	/* The kernel shows a process that has ended as being in the root. */
-	char *cgroup = path && path[2] ? xstrdup(path + 1) : NULL;
-
-	free(line);
-	return cgroup;
-}
-
-static void free_path(void *path)
-{
-	free(*(char **)path);
-}
-
-/* A container that ends is named as it was while its processes could be asked. */
-static char *v1_cgroup_of(struct timens_state *state, const struct timens_member *member)
-{
-	char **path;
-
-	if (table_size(&state->v1_paths) > MAX_V1_PATHS)
-		table_clear(&state->v1_paths, free_path);
-	path = table_get_named(&state->v1_paths, sizeof(*path), NULL, "%u %llu %u",
-			       member->place.hierarchy, member->place.cgroup_id,
-			       member->levels_below);
-	if (!*path)
-		*path = read_v1_cgroup(member);
-	return *path ? xstrdup(*path) : NULL;
-}
-
 /* From the heap, or NULL. */
 static char *cgroup_of(struct probe_run *run, const struct container *container)
 {
 	table_for_each(struct share, share, &container->shares) {
 		const struct timens_member *member = &share->oldest;
-		const char *v2 = probe_process(run, &member->actor).cgroup;
-		char *cgroup = member->place.hierarchy ? v1_cgroup_of(run->state, member)
-			       : v2		       ? xstrdup(v2)
-						       : NULL;
+		char *cgroup = xstrdup(probe_placing_path(run, &member->actor));
 
 		if (!cgroup)
 			continue;
@@ -176,12 +138,9 @@ static char *identify(struct probe_run *run, const struct container *container)
 	if (!container->uses_namespace || !container->in_scope || container->visited)
 		return NULL;
 	cgroup = cgroup_of(run, container);
-	/* A pid namespace makes a container whatever its v1 cgroup was called. */
-	if (!cgroup && place->hierarchy && place->pid_ns != INITIAL_PID_NS)
-		cgroup = xstrdup("/");
 	if (!cgroup) {
 		/* Without its cgroup's name, a split cannot be told from a login session. */
-		if (table_size(&container->shares) > 1 && !(own && place->hierarchy))
+		if (table_size(&container->shares) > 1)
 			probe_lose(run, "timens.members", "cgroup_unnamed", 1);
 		return NULL;
 	}
@@ -208,8 +167,6 @@ static uint64_t fingerprint(const struct container *container)
 static void emit_shares(struct probe_run *run, const struct container *container,
 			const char *cgroup)
 {
-	char *unit = cgroup_unit(cgroup), *id = cgroup_container(cgroup);
-
 	table_for_each(struct share, share, &container->shares) {
 		struct timens_members record = {
 			.container = cgroup,
@@ -223,14 +180,8 @@ static void emit_shares(struct probe_run *run, const struct container *container
 			.process = probe_process(run, &share->oldest.actor),
 		};
 
-		if (share->oldest.place.hierarchy) {
-			record.process.unit = unit;
-			record.process.container = id;
-		}
 		probe_emit(run, &timens_members_type, &record.record);
 	}
-	free(unit);
-	free(id);
 }
 
 static void leave_out_newcomers(struct census *census, struct container *container)
@@ -338,5 +289,4 @@ void timens_release(struct probe_run *run)
 	struct timens_state *state = run->state;
 
 	table_clear(&state->containers, NULL);
-	table_clear(&state->v1_paths, free_path);
 }

@@ -17,7 +17,6 @@ enum {
 
 struct timens_state {
 	struct table containers; /* what was last reported of each */
-	struct table v1_paths;
 	struct timens_place own; /* slowpath's */
 	int64_t censuses;
 	bool strays_reported; /* in this interval */

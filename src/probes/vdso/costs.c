@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probes/vdso/costs.h"
 
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -11,6 +14,10 @@
 
 #define BATCHES 4
 #define CALLS_PER_BATCH 8
+/* Up to this many, a process's CPU clock costs about what a thread's does. */
+#define FEW_THREADS 8
+#define TRIAL_THREADS 128
+#define TRIAL_STACK_BYTES (64 << 10)
 
 /* The fastest batch, which nothing interrupted, less the cost of timing it. */
 static int64_t time_calls(clockid_t clock)
@@ -68,7 +75,55 @@ static int64_t fine_cost_ns(struct costs *costs, const char *clocksource)
 	return ns ? *ns : 0;
 }
 
-static int64_t cost_ns(struct costs *costs, const char *clocksource, const struct vdso_key *key)
+static void *wait_for_release(void *released)
+{
+	sem_wait(released);
+	return NULL;
+}
+
+/* The kernel visits every thread for each read. Idle ones are started to see what that takes. */
+static double measure_thread_cost(void)
+{
+	int64_t alone_ns = time_calls(CLOCK_PROCESS_CPUTIME_ID), crowded_ns;
+	pthread_t threads[TRIAL_THREADS];
+	pthread_attr_t attributes;
+	sigset_t every_signal;
+	sem_t released;
+	int count = 0;
+
+	sem_init(&released, 0, 0);
+	sigfillset(&every_signal);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, TRIAL_STACK_BYTES);
+	pthread_attr_setsigmask_np(&attributes, &every_signal);
+	while (count < TRIAL_THREADS &&
+	       !pthread_create(&threads[count], &attributes, wait_for_release, &released))
+		count++;
+	crowded_ns = time_calls(CLOCK_PROCESS_CPUTIME_ID);
+	for (int i = 0; i < count; i++)
+		sem_post(&released);
+	for (int i = 0; i < count; i++)
+		pthread_join(threads[i], NULL);
+	pthread_attr_destroy(&attributes);
+	sem_destroy(&released);
+	return count > FEW_THREADS && crowded_ns > alone_ns
+		       ? (double)(crowded_ns - alone_ns) / count
+		       : -1;
+}
+
+static int64_t process_clock_cost_ns(struct costs *costs, int64_t threads)
+{
+	if (threads <= FEW_THREADS)
+		return costs->cpu_clock_ns;
+	if (!costs->per_thread_ns)
+		costs->per_thread_ns = measure_thread_cost();
+	return costs->per_thread_ns < 0
+		       ? 0
+		       : costs->cpu_clock_ns + (int64_t)(costs->per_thread_ns * (double)threads);
+}
+
+static int64_t cost_ns(struct costs *costs, const char *clocksource, const struct vdso_key *key,
+		       int64_t threads)
 {
 	/* That is a page fault, and trying one is fatal where the page is turned off. */
 	if (key->cause == VDSO_VSYSCALL)
@@ -82,9 +137,10 @@ static int64_t cost_ns(struct costs *costs, const char *clocksource, const struc
 		return costs->bare_ns;
 	case CLOCK_KIND_THREAD_CPUTIME:
 	case CLOCK_KIND_OTHER_THREAD:
-	case CLOCK_KIND_PROCESS_CPUTIME:
-	case CLOCK_KIND_OTHER_PROCESS:
 		return costs->cpu_clock_ns;
+	case CLOCK_KIND_PROCESS_CPUTIME:
+		return process_clock_cost_ns(costs, threads);
+	case CLOCK_KIND_OTHER_PROCESS: /* whose threads were not counted */
 	case CLOCK_KIND_DEVICE:
 		return 0;
 	default:
@@ -92,9 +148,10 @@ static int64_t cost_ns(struct costs *costs, const char *clocksource, const struc
 	}
 }
 
-struct num call_cost_ns(struct costs *costs, const char *clocksource, const struct vdso_key *key)
+struct num call_cost_ns(struct costs *costs, const char *clocksource, const struct vdso_key *key,
+			int64_t threads)
 {
-	int64_t ns = cost_ns(costs, clocksource, key);
+	int64_t ns = cost_ns(costs, clocksource, key, threads);
 
 	return NUM_IF(ns > 0, ns);
 }

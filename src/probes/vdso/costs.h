@@ -11,6 +11,7 @@
 struct costs {
 	int64_t bare_ns; /* a call that reads no counter */
 	int64_t cpu_clock_ns;
+	double per_thread_ns; /* what each thread adds to a read of its process's CPU clock */
 	struct table fine_ns; /* by clocksource */
 };
 
@@ -21,6 +22,7 @@ void measure_bare_costs(struct costs *costs);
 void measure_costs(struct costs *costs, const char *clocksource);
 
 /* Absent if slowpath cannot make a like call, or missed its chance. clocksource may be NULL. */
-struct num call_cost_ns(struct costs *costs, const char *clocksource, const struct vdso_key *key);
+struct num call_cost_ns(struct costs *costs, const char *clocksource, const struct vdso_key *key,
+			int64_t threads);
 
 #endif

@@ -6,11 +6,17 @@
 #include "probes/probe.h"
 #include "util/table.h"
 
-/*
- * Take an estimate out of what its process has left, and return as much as there was. Every count
- * of an interval must pass through here. The caller then empties the table.
- */
-struct num charge_cpu_time(struct probe_run *run, struct table *budgets, struct count_key process,
-			   struct num estimate_ns);
+struct cpu_budget {
+	struct num left_ns;
+	int64_t threads; /* that a read of the process's CPU clock adds up; 0 if none, or not known
+			  */
+};
+
+/* Every count of an interval must pass through here. The caller then empties the table. */
+struct cpu_budget *cpu_budget_of(struct probe_run *run, struct table *budgets,
+				 struct count_key process);
+
+/* Take an estimate out of what is left, and return as much as there was. */
+struct num charge_cpu_time(struct cpu_budget *budget, struct num estimate_ns);
 
 #endif

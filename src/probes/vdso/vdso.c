@@ -241,7 +241,8 @@ static const char *reason_for(const struct state *state, enum vdso_cause cause)
 	return excuses[state->this_interval ?: state->last_interval];
 }
 
-static struct num cost_of(struct state *state, const struct vdso_key *key, int64_t count)
+static struct num cost_of(struct state *state, const struct vdso_key *key, int64_t threads,
+			  int64_t count)
 {
 	const char *clocksource = state->clocksource;
 	struct num each;
@@ -250,7 +251,7 @@ static struct num cost_of(struct state *state, const struct vdso_key *key, int64
 		clocksource = state->slow_clocksource;
 	else if (state->switched)
 		clocksource = NULL; /* nothing says which one these calls read */
-	each = call_cost_ns(&state->costs, clocksource, key);
+	each = call_cost_ns(&state->costs, clocksource, key, threads);
 	return NUM_IF(each.known, each.value * count);
 }
 
@@ -272,6 +273,7 @@ static void emit_count(struct probe_run *run, const void *counted, const struct 
 						       "clock_getres" };
 	const struct vdso_key *key = counted;
 	struct state *state = run->state;
+	struct cpu_budget *budget = cpu_budget_of(run, &state->cpu_budgets, key->process);
 	struct vdso_syscalls record = {
 		.process = probe_process(run, &value->actor),
 		.abi = key->compat ? ABI_COMPAT_NAME : ABI_NATIVE_NAME,
@@ -282,8 +284,8 @@ static void emit_count(struct probe_run *run, const void *counted, const struct 
 	};
 
 	if (key->fate == VDSO_RAN)
-		record.cost_ns = cost_of(state, key, record.count.value);
-	record.cost_ns = charge_cpu_time(run, &state->cpu_budgets, key->process, record.cost_ns);
+		record.cost_ns = cost_of(state, key, budget->threads, record.count.value);
+	record.cost_ns = charge_cpu_time(budget, record.cost_ns);
 	if (key->fate != VDSO_RAN) {
 		emit_blocked(run, key, &record);
 		return;

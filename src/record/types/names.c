@@ -19,5 +19,5 @@ const struct record_type process_seen_type = {
 	RECORD_LAYOUT(struct process_seen, fields),
 	.scope = SCOPE_PROCESS,
 	.lasts = UNTIL_RESTATED,
-	.identity = "comm cgroup monotonic_ns boottime_ns",
+	.identity = "comm cgroup unit container_id monotonic_ns boottime_ns",
 };

@@ -28,9 +28,11 @@ struct process {
 		FIELD_AS("comm", type, process.comm, KEY, "process name", NULL),                   \
 		FIELD_AS("cgroup", type, process.cgroup, 0, "path in the cgroup v2 hierarchy",     \
 			 NULL),                                                                    \
-		FIELD_AS("unit", type, process.unit, 0, "systemd unit, from the cgroup", NULL),    \
+		FIELD_AS("unit", type, process.unit, 0,                                            \
+			 "systemd unit, from the cgroup, or a v1 cgroup if that is the root",      \
+			 NULL),                                                                    \
 		FIELD_AS("container_id", type, process.container, 0,                               \
-			 "container id or name, from the cgroup", NULL),                           \
+			 "container id or name, from the same", NULL),                             \
 		FIELD_AS("workload", type, process.workload, KEY,                                  \
 			 "its container's name, else its service, else its own name and cgroup",   \
 			 NULL)

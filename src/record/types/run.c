@@ -132,7 +132,7 @@ static const struct loss_cause causes[] = {
 	  "Give slowpath CAP_SYSLOG." },
 	{ "cgroup_unnamed",
 	  "some processes differ in their time offsets, in a cgroup whose name could not be read",
-	  "Run slowpath in the host's pid namespace, while those processes are there." },
+	  "Run again with a shorter --interval, which makes room for the names of new cgroups." },
 	{ "cgroup_unknown", "some records have no cgroup, so the filter may or may not cover them",
 	  "Filter by --comm or --pid, or judge the whole recording." },
 	{ "parent_unknown",
