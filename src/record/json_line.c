@@ -168,8 +168,7 @@ struct json_member json_member_of(const char *name, struct json_object *value)
 		return (struct json_member){ name, JSON_TEXT,
 					     .text = json_object_get_string(value) };
 	case json_type_object:
-		json_c_visit(value, 0, repair_string, NULL);
-		return (struct json_member){ name, JSON_OBJECT, .object = json_object_get(value) };
+		return (struct json_member){ name, JSON_OBJECT, .object = value };
 	default:
 		return (struct json_member){ name, JSON_OTHER };
 	}
@@ -192,9 +191,16 @@ static struct json_object *parse_tree(const char *text, size_t length)
 
 static void list_members(struct json_line *line)
 {
-	json_object_object_foreach(line->tree, name, value)
+	json_object_object_foreach(line->tree, name, value) {
+		struct json_member member = json_member_of(name, value);
+
+		if (member.object) {
+			json_c_visit(member.object, 0, repair_string, NULL);
+			member.object = json_object_get(member.object);
+		}
 		if (value)
-			add_member(line, json_member_of(name, value));
+			add_member(line, member);
+	}
 }
 
 bool json_line_parse_any(struct json_line *line, const char *text, size_t length)
