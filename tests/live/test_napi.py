@@ -46,8 +46,8 @@ def outcome(run):
     ids=lambda value: "-".join(map(str, value)) if isinstance(value, tuple) else None,
 )
 def test_rows_that_do_not_engage(guest, settings, prefer, expected, attach):
-    """A server that catches up does poll, so this one stays far behind the sender."""
-    load = f"prefer {prefer} gap_us 0 work_us 1000"
+    """A server that catches up does poll, so this one starts a whole burst behind the sender."""
+    load = f"prefer {prefer} gap_us 0 behind 1"
     run, total = serve(guest, settings, load, f"--attach {attach}")
     assert outcome(run) == expected
     assert run.status == {"fail": 1, "skip": 3}[expected[0]], "a skip leaves nothing judged"

@@ -3,6 +3,7 @@
  * udpload PEER_NAMESPACE [SETTING VALUE]...
  * An epoll server on 192.0.2.1, and a sender that it starts in the peer's network namespace.
  * The defaults are 10 bursts of 200 packets, 200 us apart, with 400 us of work on each.
+ * With "behind 1" the server starts on a burst only when all of it has been sent.
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -19,8 +20,8 @@
 
 static struct {
 	int64_t bursts, burst, gap_us, pause_ms, work_us, prefer, usecs, stalls, stall_ms,
-		timeout_ms, linger_ms;
-} load = { 10, 200, 200, 30, 400, 1, 0, 0, 60, PATIENCE_MS, 0 };
+		timeout_ms, linger_ms, behind;
+} load = { 10, 200, 200, 30, 400, 1, 0, 0, 60, PATIENCE_MS, 0, 0 };
 
 static void configure(char **words)
 {
@@ -28,12 +29,19 @@ static void configure(char **words)
 		const char *name;
 		int64_t *value;
 	} settings[] = {
-		{ "bursts", &load.bursts },	  { "burst", &load.burst },
-		{ "gap_us", &load.gap_us },	  { "pause_ms", &load.pause_ms },
-		{ "work_us", &load.work_us },	  { "prefer", &load.prefer },
-		{ "usecs", &load.usecs },	  { "stalls", &load.stalls },
-		{ "stall_ms", &load.stall_ms },	  { "timeout_ms", &load.timeout_ms },
-		{ "linger_ms", &load.linger_ms }, { NULL, NULL },
+		{ "bursts", &load.bursts },
+		{ "burst", &load.burst },
+		{ "gap_us", &load.gap_us },
+		{ "pause_ms", &load.pause_ms },
+		{ "work_us", &load.work_us },
+		{ "prefer", &load.prefer },
+		{ "usecs", &load.usecs },
+		{ "stalls", &load.stalls },
+		{ "stall_ms", &load.stall_ms },
+		{ "timeout_ms", &load.timeout_ms },
+		{ "linger_ms", &load.linger_ms },
+		{ "behind", &load.behind },
+		{ NULL, NULL },
 	};
 
 	for (; *words; words += 2) {
@@ -85,6 +93,8 @@ static void send_bursts(const char *peer, const struct sockaddr_in *server, int 
 			MUST(send(sender, payload, sizeof(payload), 0));
 			spin(load.gap_us);
 		}
+		if (load.behind)
+			MUST(write(go, "", 1));
 	}
 }
 
@@ -111,6 +121,8 @@ static void serve(int socket, int go)
 	MUST(epoll_ctl(epoll, EPOLL_CTL_ADD, socket, &(struct epoll_event){ .events = EPOLLIN }));
 	for (int burst = 0; burst < load.bursts; burst++) {
 		MUST(write(go, "", 1));
+		if (load.behind)
+			MUST(read(go, &(char){ 0 }, 1));
 		for (int i = 0; i < load.burst; i++) {
 			receive_one(epoll, socket);
 			spin(load.work_us);
@@ -132,12 +144,13 @@ int main(int argc, char **argv)
 	configure(argv + 2);
 	MUST(setsockopt(server, SOL_SOCKET, SO_RCVBUFFORCE, &(int){ 8 << 20 }, sizeof(int)));
 	MUST(bind(server, (void *)&address, sizeof(address)));
-	MUST(pipe(go));
+	MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, go));
 	if (!MUST(fork())) {
 		close(go[1]);
 		send_bursts(argv[1], &address, go[0]);
 		return 0;
 	}
+	close(go[0]);
 	serve(server, go[1]);
 	close(go[1]);
 	MUST(wait(&status));
