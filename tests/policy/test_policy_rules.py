@@ -5,7 +5,7 @@ import subprocess
 import xml.etree.ElementTree as ET
 
 import pytest
-from support.records import STAMP_SIGNALS, MS, SECOND, loss, made_up, replay, slowpath
+from support.records import MS, SECOND, STAMP_SIGNALS, loss, made_up, replay, slowpath
 from support.samples import ENGAGED, PREFERS, QUEUE, activity, calls, members, step, tuned
 
 

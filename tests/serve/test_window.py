@@ -3,7 +3,7 @@
 
 import pytest
 from serve.harness import Server, reads, until
-from support.live import CLOCKSOURCE, restore_clock, restore_clocksource
+from support.live import CLOCKSOURCE, only_here, restore_clock, restore_clocksource
 
 RULE = "vdso-fallbacks"
 UNPRIVILEGED = (
@@ -12,16 +12,12 @@ UNPRIVILEGED = (
 )
 
 
-def native(test):
-    return pytest.mark.native(pytest.mark.kernels()(test))
-
-
 def saved(server, count):
     server.wait(lambda metrics: metrics.total("flight_recordings_total", result="written") == count)
     return server.recordings()
 
 
-@native
+@only_here
 def test_a_failure_is_shown_recorded_and_then_leaves_the_window(guest):
     guest.run("cp /bin/sleep flood; ./flood 600 &>/dev/null & echo $! >idle")
     guest.afterwards("kill $(cat idle); rm flood")
@@ -48,7 +44,7 @@ def test_a_failure_is_shown_recorded_and_then_leaves_the_window(guest):
     assert replayed.verdict("clocksource-vdso")["result"] != "unknown"
 
 
-@native
+@only_here
 def test_a_signal_saves_the_latest_counts_within_the_cap(guest):
     options = "--probe vdso --comm saved --window 1h --flight-dir flight --flight-max-size 16K"
     server = Server(guest, options, interval="1h")
@@ -68,7 +64,7 @@ def test_a_signal_saves_the_latest_counts_within_the_cap(guest):
     assert 0 < counted <= 50 <= counted + replayed.end["lost"]
 
 
-@native
+@only_here
 def test_a_full_disk_costs_only_the_recording(guest):
     fill = "mkdir d; mount -t tmpfs -o size=4k,mode=700 d d; echo >d/a"
     mounted = f"unshare -m sh -ec '{fill}; exec \"$@\"' -"
@@ -80,7 +76,7 @@ def test_a_full_disk_costs_only_the_recording(guest):
     assert server.stop() == 0
 
 
-@native
+@only_here
 @pytest.mark.parametrize(
     ("setup", "message"),
     [
@@ -97,7 +93,7 @@ def test_an_unsafe_flight_directory_is_refused(guest, setup, message):
     assert message in done.stderr
 
 
-@native
+@only_here
 def test_sighup_reloads_the_policy_and_a_bad_file_keeps_the_old_one(guest):
     policy = guest.share / "policy.yaml"
     entry = f"version: 1\ndefaults: off\nrules:\n  - rule: {RULE}\n"
@@ -127,7 +123,7 @@ def test_sighup_reloads_the_policy_and_a_bad_file_keeps_the_old_one(guest):
     assert server.wait_for_result(RULE, "pass").total("policy_last_reload_successful") == 1
 
 
-@native
+@only_here
 def test_an_entry_that_keeps_failing_does_not_hide_another(guest):
     policy = guest.share / "two.yaml"
     entries = (
@@ -146,7 +142,7 @@ def test_an_entry_that_keeps_failing_does_not_hide_another(guest):
     assert server.log().count(f"{RULE} fails for") == 2
 
 
-@native
+@only_here
 def test_a_misconfigured_server_fails_for_as_long_as_it_runs(guest):
     """Its epoll set is reported once and never retracted, so the probe has to restate it."""
     rule = "irq-suspension-engaged"
@@ -169,7 +165,7 @@ def test_a_misconfigured_server_fails_for_as_long_as_it_runs(guest):
     until(lambda: not blamed())
 
 
-@native
+@only_here
 def test_a_policy_knows_of_a_quiet_process_for_as_long_as_it_runs(guest):
     policy = guest.share / "quiet.yaml"
     policy.write_text(f"version: 1\nrules:\n  - rule: {RULE}\n    comm: quiet\n")
@@ -187,7 +183,7 @@ def test_a_policy_knows_of_a_quiet_process_for_as_long_as_it_runs(guest):
     )
 
 
-@native
+@only_here
 def test_a_namespace_is_counted_for_as_long_as_it_is_held(guest):
     server = Server(guest, "--probe timens --comm held --window 400ms")
     script = f"""cd {server.home}; cp $(command -v sleep) held
@@ -200,7 +196,7 @@ def test_a_namespace_is_counted_for_as_long_as_it_is_held(guest):
     server.wait(lambda metrics: metrics.of("time_namespaces") == [({}, 0)])
 
 
-@native
+@only_here
 def test_root_keeps_only_the_capabilities_that_it_still_needs(guest):
     read_search, ptrace = 1 << 2, 1 << 19
     nothing = dict.fromkeys(("Inh", "Prm", "Eff", "Bnd", "Amb"), 0)

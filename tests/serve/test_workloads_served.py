@@ -5,12 +5,9 @@ import os
 
 import pytest
 from serve.harness import Server, reads, until
+from support.live import only_here
 
 RULE = "vdso-fallbacks"
-
-
-def native(test):
-    return pytest.mark.native(pytest.mark.kernels()(test))
 
 
 def failing(server):
@@ -31,7 +28,7 @@ class Parent:
             until [ -e done ]; do sleep 0.02; done; rm done""")
 
 
-@native
+@only_here
 def test_a_second_workload_that_fails_is_logged_counted_and_recorded(guest):
     parent = Parent(guest)
     server = Server(guest, f"--probe vdso --pid {parent.pid} --flight-dir flight")
@@ -46,7 +43,7 @@ def test_a_second_workload_that_fails_is_logged_counted_and_recorded(guest):
     assert labels["workload"].startswith("second")
 
 
-@native
+@only_here
 def test_a_burst_fails_for_as_long_as_the_window_holds_it(guest):
     """After 13 s, an average over the window would be under the limit."""
     name = f"burst{os.getpid()}"
@@ -58,7 +55,7 @@ def test_a_burst_fails_for_as_long_as_the_window_holds_it(guest):
     assert server.verdicts(RULE)[0]["evidence"]["ongoing"] is False
 
 
-@native
+@only_here
 def test_a_pid_that_has_ended_is_unknown(guest):
     parent = Parent(guest)
     server = Server(guest, f"--probe vdso --pid {parent.pid} --window 500ms")
@@ -68,7 +65,7 @@ def test_a_pid_that_has_ended_is_unknown(guest):
     assert f"matched --pid {parent.pid}" in server.verdicts(RULE)[0]["reason"]
 
 
-@native
+@only_here
 @pytest.mark.parametrize(
     ("clock", "result"), [(3, "pass"), (1, "fail")], ids=["cpu-time", "monotonic"]
 )

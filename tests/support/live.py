@@ -13,6 +13,11 @@ WITH_SUSPENSION = ("6.18", "7.x", "patched")
 both_modes = pytest.mark.parametrize("attach", ["auto", "tracepoint"])
 
 
+def only_here(test):
+    """Run on this machine's kernel, and in no guest."""
+    return pytest.mark.native(pytest.mark.kernels()(test))
+
+
 def check(guest, script, options="", before="", policy=None):
     """`slowpath check` around a script that must succeed. A replay must give the same verdicts."""
     terms = ["--policy", str(policy)] if policy else []
