@@ -170,7 +170,7 @@ static int check_values(const struct tune_options *options)
 	if (!processes && (option = override_among(tuning, FIRST_EPOLL_TUNABLE, TUNABLES)))
 		return fail(
 			EINVAL,
-			"--%s is about a process's epoll sets; add --pid, --comm, --cgroup or -- COMMAND",
+			"--%s is about a process's epoll sets; add --pid, --comm, --cgroup, --unit, --container or -- COMMAND",
 			option);
 	if (tuning->mode && !tuning->interface && !processes)
 		return fail(EINVAL,

@@ -17,8 +17,7 @@ struct selector_members {
 	const struct member *comm, *cgroup, *interface, *queue, *unit, *container;
 };
 
-static struct selector_members expect_selector(struct members *members, unsigned int keys,
-					       bool by_workload)
+static struct selector_members expect_selector(struct members *members, unsigned int keys)
 {
 	static const struct member absent;
 	struct selector_members found = { &absent, &absent, &absent, &absent, &absent, &absent };
@@ -26,8 +25,6 @@ static struct selector_members expect_selector(struct members *members, unsigned
 	if (keys & BY_PROCESS) {
 		found.comm = expect_key(members, "comm");
 		found.cgroup = expect_key(members, "cgroup");
-	}
-	if (keys & BY_PROCESS && by_workload) {
 		found.unit = expect_key(members, "unit");
 		found.container = expect_key(members, "container");
 	}
@@ -167,7 +164,7 @@ void read_clause(struct document *document, yaml_node_t *entry, struct policy *p
 		return;
 	expect_key(&members, "rule");
 	severity = expect_key(&members, "severity");
-	selector = expect_selector(&members, rule->selectors, true);
+	selector = expect_selector(&members, rule->selectors);
 	arguments = members.list + members.count;
 	for (size_t i = 0; i < MAX_PARAMETERS && rule->parameters[i].key; i++)
 		expect_key(&members, rule->parameters[i].key);
@@ -236,7 +233,7 @@ void read_tuning(struct document *document, yaml_node_t *entry, struct policy *p
 {
 	struct tuning *tuning = table_append(&policy->tunings, sizeof(*tuning));
 	struct members members = { 0 };
-	struct selector_members keys = expect_selector(&members, BY_PROCESS | BY_QUEUE, false);
+	struct selector_members keys = expect_selector(&members, BY_PROCESS | BY_QUEUE);
 	struct member *mode = expect_key(&members, "mode");
 	int errors = document->errors;
 	struct selector selector;
@@ -247,8 +244,10 @@ void read_tuning(struct document *document, yaml_node_t *entry, struct policy *p
 	selector = read_selector(&keys, &policy->texts);
 	*tuning = (struct tuning){ .interface = selector.interface,
 				   .queue = selector.queue,
-				   .comm = selector.comm,
-				   .cgroup = selector.cgroup,
+				   .processes = { .comm = selector.comm,
+						  .cgroup = selector.cgroup,
+						  .unit = selector.unit,
+						  .container = selector.container },
 				   .mode = read_mode(mode) };
 	for (enum tunable i = 0; i < TUNABLES; i++)
 		tuning->overrides[i] = read_tunable(mode + 1 + i, &tunables[i]);

@@ -82,10 +82,11 @@ static void print_clause(const struct clause *clause)
 
 static void print_tuning(const struct tuning *tuning)
 {
-	struct selector selector = { tuning->comm, tuning->cgroup, tuning->interface,
-				     tuning->queue };
+	struct selector selector = selector_for(&tuning->processes);
 	char *line = NULL;
 
+	selector.interface = tuning->interface;
+	selector.queue = tuning->queue;
 	append(&line, "  tune %s", selector_name(&selector).text);
 	for (enum tunable i = 0; i < TUNABLES; i++)
 		if (tuning_value(tuning, i).known)

@@ -37,6 +37,12 @@ bool scope_places(const struct scope *scope, const struct process *process)
 	       (!scope->container || in_container(process, scope->container));
 }
 
+bool scope_matches(const struct scope *scope, const struct process *process)
+{
+	return (!scope->comm || comm_matches(scope->comm, process->comm)) &&
+	       scope_places(scope, process);
+}
+
 struct json_object *describe_scope(const struct scope *scope, struct json_object *earlier)
 {
 	struct json_object *object = json_copy_members(earlier, NULL);

@@ -28,6 +28,8 @@ bool scope_narrows_processes(const struct scope *scope);
 
 /* Whether a process is where the scope's cgroup, unit and container say. */
 bool scope_places(const struct scope *scope, const struct process *process);
+/* And has its comm. The pids are for the caller to check. */
+bool scope_matches(const struct scope *scope, const struct process *process);
 
 /* For a header: the options given, over those of an earlier header, which may be NULL. */
 struct json_object *describe_scope(const struct scope *scope, struct json_object *earlier);

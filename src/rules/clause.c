@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "record/scope.h"
 #include "rules/rule.h"
 #include "util/text.h"
 
@@ -16,6 +15,14 @@ struct clause built_in_clause(const struct rule *rule)
 	for (size_t i = 0; i < MAX_PARAMETERS; i++)
 		clause.arguments[i].number = rule->parameters[i].fallback;
 	return clause;
+}
+
+struct selector selector_for(const struct scope *scope)
+{
+	return (struct selector){ .comm = scope->comm,
+				  .cgroup = scope->cgroup,
+				  .unit = scope->unit,
+				  .container = scope->container };
 }
 
 bool selector_has_place(const struct selector *selector)

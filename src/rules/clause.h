@@ -4,6 +4,7 @@
 #define RULES_CLAUSE_H
 
 #include "record/record.h"
+#include "record/scope.h"
 
 #define MAX_PARAMETERS 4
 
@@ -56,6 +57,8 @@ struct clause {
 
 struct clause built_in_clause(const struct rule *rule);
 
+/* One for the processes of a scope, apart from its pids. */
+struct selector selector_for(const struct scope *scope);
 /* Whether it selects by something that only a process's cgroup tells. */
 bool selector_has_place(const struct selector *selector);
 /* Which of enum selector_keys it uses. */

@@ -29,9 +29,8 @@ static bool names_queue(const struct tuning *tuning, const struct queue *queue)
 
 static bool names_process(const struct tuning *tuning, const struct process *process)
 {
-	return (tuning->comm || tuning->cgroup) &&
-	       selector_within(&(struct selector){ process->comm, process->cgroup },
-			       &(struct selector){ tuning->comm, tuning->cgroup });
+	return scope_narrows_processes(&tuning->processes) &&
+	       scope_matches(&tuning->processes, process);
 }
 
 static bool names(const struct tuning *tuning, const struct record *record)
@@ -217,8 +216,12 @@ static bool judge_server(const struct state *state, struct hearing *hearing,
 {
 	int64_t key[3] = { (intptr_t)tuning };
 	struct record **server = table_find(&state->servers, key, sizeof(key));
-	struct selector selector = { tuning->comm, tuning->cgroup };
-	struct process named = { .comm = tuning->comm, .cgroup = tuning->cgroup };
+	struct selector selector = selector_for(&tuning->processes);
+	struct process named = { .comm = selector.comm,
+				 .cgroup = selector.cgroup,
+				 .unit = selector.unit,
+				 .container = selector.container,
+				 .workload = selector.container };
 	const char *census = hearing_signal(hearing, "napi.epoll_sets");
 	bool has_sets = names_any(tuning, &state->sets);
 	/* Without a census only the sets at work are known, and the rest may be set any way. */

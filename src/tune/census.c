@@ -25,32 +25,38 @@ bool member_is_young(const struct census *census, const struct member *member)
 	return member->first_round > 1 && census->round - member->first_round < YOUTH_ROUNDS;
 }
 
-bool member_matches(const struct member *member, const char *comm, const char *cgroup)
+void census_prepare_for(struct census *census, const struct scope *scope)
 {
-	return (!comm || comm_matches(comm, member->stat.comm)) &&
-	       (!cgroup || cgroup_within(cgroup, member->cgroup));
+	census->with_cgroups |= scope_has_place(scope);
+	census->with_container_names |= scope->container != NULL;
+}
+
+bool member_matches(const struct member *member, const struct scope *scope)
+{
+	struct process process = { .comm = member->stat.comm,
+				   .cgroup = member->cgroup,
+				   .unit = member->unit,
+				   .container = member->container,
+				   .workload = member->container_name };
+
+	return scope_matches(scope, &process);
+}
+
+static void forget_place(struct member *member)
+{
+	free(member->cgroup);
+	free(member->unit);
+	free(member->container);
+	free(member->container_name);
+	member->cgroup = member->unit = member->container = member->container_name = NULL;
 }
 
 static void release_member(void *value)
 {
 	struct member *member = value;
 
-	free(member->cgroup);
+	forget_place(member);
 	table_clear(&member->known_fds, NULL);
-}
-
-static bool is_placed(const struct scope *scope, const char *cgroup)
-{
-	char *unit = cgroup_unit(cgroup), *id = cgroup_container(cgroup);
-	char *name = id && scope->container ? container_name("", id, cgroup) : NULL;
-	bool placed = scope_places(
-		scope, &(struct process){
-			       .cgroup = cgroup, .unit = unit, .container = id, .workload = name });
-
-	free(unit);
-	free(id);
-	free(name);
-	return placed;
 }
 
 static void place(const struct census *census, struct member *member)
@@ -58,10 +64,18 @@ static void place(const struct census *census, struct member *member)
 	char *cgroup =
 		line_after(tree_open("", "/proc/%d/cgroup", (int)member->identity.pid), "0::");
 
-	if (!same_text(cgroup, member->cgroup))
-		member->placed = cgroup && is_placed(census->scope, cgroup);
-	free(member->cgroup);
+	if (same_text(cgroup, member->cgroup)) {
+		free(cgroup);
+		return;
+	}
+	forget_place(member);
+	if (!cgroup)
+		return;
 	member->cgroup = cgroup;
+	member->unit = cgroup_unit(cgroup);
+	member->container = cgroup_container(cgroup);
+	if (member->container && census->with_container_names)
+		member->container_name = container_name("", member->container, cgroup);
 }
 
 static void count(struct census *census, int64_t pid, ino_t inode)

@@ -11,8 +11,7 @@
 struct member {
 	struct identity identity;
 	struct proc_stat stat;
-	char *cgroup; /* if the census reads them */
-	bool placed;  /* in the scope's cgroup, unit and container */
+	char *cgroup, *unit, *container, *container_name; /* those that the census reads */
 	bool in_tree;
 	ino_t inode; /* of its directory in /proc, which a new process with its pid does not share
 		      */
@@ -24,14 +23,17 @@ struct member {
 	bool refused;
 };
 
-/* Starts zeroed but for the first three. */
+/* Starts zeroed but for the first two. */
 struct census {
 	const struct scope *scope;     /* its pids are roots of the tree */
 	const struct command *command; /* and so is what this has started, if not NULL */
-	bool with_cgroups;
+	bool with_cgroups, with_container_names;
 	int64_t round;
 	struct table members; /* by pid; slowpath is not among them */
 };
+
+/* Before the first round: have it read what member_matches() needs for this scope. */
+void census_prepare_for(struct census *census, const struct scope *scope);
 
 /* Take it again. Only new processes, and a few of the others, cost more than a directory entry. */
 int census_take(struct census *census);
@@ -42,7 +44,7 @@ struct member *census_find(const struct census *census, int64_t pid);
 /* Whether it appeared within the last 20 rounds, and so may still be setting itself up. */
 bool member_is_young(const struct census *census, const struct member *member);
 
-/* Either may be NULL, which matches all. */
-bool member_matches(const struct member *member, const char *comm, const char *cgroup);
+/* Whether it has the scope's name and is in its cgroup, unit and container. */
+bool member_matches(const struct member *member, const struct scope *scope);
 
 #endif

@@ -15,7 +15,7 @@
 
 static bool has_own_processes(const struct job *job)
 {
-	return job->tuning->comm || job->tuning->cgroup;
+	return scope_narrows_processes(&job->tuning->processes);
 }
 
 bool job_names_processes(const struct tuner *tuner, const struct job *job)
@@ -30,9 +30,8 @@ bool job_covers(const struct tuner *tuner, const struct job *job, const struct m
 	const struct scope *scope = &tuner->request->scope;
 
 	if (has_own_processes(job))
-		return member_matches(member, job->tuning->comm, job->tuning->cgroup);
-	return job_names_processes(tuner, job) && member_matches(member, scope->comm, NULL) &&
-	       (member->placed || !scope_has_place(scope)) &&
+		return member_matches(member, &job->tuning->processes);
+	return job_names_processes(tuner, job) && member_matches(member, scope) &&
 	       (member->in_tree || !(scope->pid_count || tuner->request->command));
 }
 
@@ -130,17 +129,17 @@ static int check_pid(const struct tuner *tuner, int64_t pid)
 
 static struct name processes_of(const struct tuner *tuner, const struct job *job)
 {
-	const struct scope *scope = &tuner->request->scope;
-	const char *comm = has_own_processes(job) ? job->tuning->comm : scope->comm;
-	const char *cgroup = has_own_processes(job) ? job->tuning->cgroup : scope->cgroup;
+	const struct scope *scope =
+		has_own_processes(job) ? &job->tuning->processes : &tuner->request->scope;
+	const char *comm = scope->comm, *cgroup = scope->cgroup;
 	struct name tree = { "" }, owner = { "" };
 
-	if (!has_own_processes(job) && scope->pid_count)
+	if (scope->pid_count)
 		tree = make_name(" at or below pid %" PRId64 "%s", scope->pids[0],
 				 scope->pid_count > 1 ? " and the others" : "");
-	if (!has_own_processes(job) && scope->unit)
+	if (scope->unit)
 		owner = make_name(" in unit %s", scope->unit);
-	if (!has_own_processes(job) && scope->container)
+	if (scope->container)
 		owner = make_name("%s in container %s", owner.text, scope->container);
 	return make_name("process%s%s%s%s%s%s", comm ? " named " : "", comm ? comm : "",
 			 cgroup ? " in cgroup " : "", cgroup ? cgroup : "", owner.text, tree.text);

@@ -152,15 +152,16 @@ int run_tune(const struct tune_request *request)
 {
 	struct tuner tuner = {
 		.request = request,
-		.census = { &request->scope, &tuner.command, scope_has_place(&request->scope) },
+		.census = { &request->scope, &tuner.command },
 	};
 	int result, output_error;
 
+	census_prepare_for(&tuner.census, &request->scope);
 	for (size_t i = 0; i < request->tuning_count; i++) {
 		struct job *job = table_append(&tuner.jobs, sizeof(*job));
 
 		job->tuning = &request->tunings[i];
-		tuner.census.with_cgroups |= request->tunings[i].cgroup != NULL;
+		census_prepare_for(&tuner.census, &job->tuning->processes);
 	}
 	report_start(&tuner);
 	result = run(&tuner);

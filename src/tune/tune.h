@@ -10,7 +10,7 @@ struct tune_request {
 	const struct tuning *tunings;
 	size_t tuning_count;
 	struct num napi_id;
-	/* With the command, the processes of a tuning that has neither comm nor cgroup. */
+	/* With the command, the processes of a tuning that names none of its own. */
 	struct scope scope;
 	char **command;
 	bool show; /* no tuning has a value */

@@ -4,6 +4,7 @@
 #define TUNE_TUNING_H
 
 #include "record/record.h"
+#include "record/scope.h"
 #include "util/units.h"
 
 enum tunable {
@@ -48,7 +49,7 @@ const struct tune_mode *tune_mode_named(const char *name);
 struct tuning {
 	const char *interface;
 	struct num queue;	      /* absent: every queue */
-	const char *comm, *cgroup;    /* whose epoll sets */
+	struct scope processes;	      /* whose epoll sets; it has no pids */
 	const struct tune_mode *mode; /* may be NULL */
 	struct num overrides[TUNABLES];
 };

@@ -148,6 +148,22 @@ def test_an_entry_for_a_unit_covers_its_untuned_server(under):
     assert run.verdict("tune-drift")["result"] == "fail"
 
 
+@pytest.mark.parametrize(
+    ("scope", "place"),
+    [
+        ("unit: cache", {"cgroup": "/system.slice/cache.service", "unit": "cache.service"}),
+        ("container: db", {"cgroup": "/docker/x", "container_id": "a" * 64, "workload": "db"}),
+    ],
+)
+def test_a_tune_entry_for_a_workload_is_held_to_its_sets_alone(under, scope, place):
+    policy = f"tune:\n- {{{scope}, prefer_busy_poll: on, busy_poll_budget: 64}}\n"
+    drifted = SET | {"busy_poll_budget": 8}
+    outsider = drifted | {"pid": 99, "cgroup": "/elsewhere"}
+    for sets, result in ([SET | place], "pass"), ([drifted | place], "fail"), ([], "unknown"):
+        run = under(policy, APPLIED, outsider, *sets, signals=SCAN)
+        assert run.verdict("tune-drift")["result"] == result
+
+
 @pytest.mark.parametrize("number", [7, 4000])
 def test_keys_hold_no_pid_id_or_descriptor(under, number):
     process = {"pid": number, "fd": number, "comm": "server", "workload": "cache.service"}

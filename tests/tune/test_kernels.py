@@ -66,9 +66,11 @@ def test_a_numbered_queue_is_restored_once_its_link_is_back(guest):
 @pytest.mark.parametrize(
     ("cgroup", "option"),
     [
-        ("web", "--cgroup web/"),
-        ("web.service", "--unit web"),
-        ("lxc.payload.web", "--container web"),
+        ("web", "--mode suspend --cgroup web/"),
+        ("web.service", "--mode suspend --unit web"),
+        ("lxc.payload.web", "--mode suspend --container web"),
+        ("web.service", "--policy unit.yaml"),
+        ("lxc.payload.web", "--policy container.yaml"),
     ],
 )
 def test_a_cgroup_chooses_the_processes(guest, cgroup, option):
@@ -79,9 +81,13 @@ def test_a_cgroup_chooses_the_processes(guest, cgroup, option):
     """)
     done = guest.run(f"""
         mkdir -p /sys/fs/cgroup/{cgroup}/worker
+        values='busy_poll_budget: 64, prefer_busy_poll: on'
+        for key in unit container; do
+            echo "{{version: 1, tune: [{{$key: web, $values}}]}}" > $key.yaml
+        done
         epolls outside & epolls inside & echo $! > /sys/fs/cgroup/{cgroup}/worker/cgroup.procs
         tell() {{ until [ -p $1.in ]; do :; done; echo $2 >$1.in; cat $1.out; }}
-        {{ tell inside set; tell outside set; slowpath tune --mode suspend {option}; }} >&2
+        {{ tell inside set; tell outside set; slowpath tune {option}; }} >&2
         tell inside; tell outside
     """)
     sets = [json.loads(line)["sets"]["3"] for line in done.stdout.splitlines()]

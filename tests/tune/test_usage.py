@@ -17,7 +17,10 @@ DEVICE = "--interface no-such-device"
         (f"{DEVICE} --defer-hard-irqs -1", "--defer-hard-irqs -1 is"),
         (f"{DEVICE} --queue x", "not a number"),
         (f"{DEVICE} --queue 1 --napi-id 2", "keep one"),
-        (f"{DEVICE} --busy-poll-usecs 5", "add --pid, --comm, --cgroup or -- COMMAND"),
+        (
+            f"{DEVICE} --busy-poll-usecs 5",
+            "add --pid, --comm, --cgroup, --unit, --container or -- COMMAND",
+        ),
         ("--comm no-such --busy-poll-budget 65536", "at most 65,535"),
         ("--comm no-such --prefer-busy-poll maybe", "on or off"),
         ("--comm no-such --defer-hard-irqs 1", "add --interface"),
