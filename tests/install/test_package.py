@@ -118,6 +118,22 @@ def test_the_service_from_installing_to_purging(host):
     unconfined = Recording(host.run("slowpath trace --json --duration 10ms"))
     assert Recording(flight).header["probes"] == unconfined.header["probes"]
 
+    # The manual's drop-in lets it read the names that Docker keeps for root alone.
+    status = host.run(f"""{SERVICE}
+        echo DynamicUser=no >>/run/systemd/system/slowpath.service.d/test.conf
+        id=$(printf 'c%.0s' {{1..64}})
+        (umask 077; mkdir -p /var/lib/docker/containers/$id; cd $_
+         echo '{{"Name": "/shop"}}' >config.v2.json)
+        within sh -c 'systemctl daemon-reload && systemctl restart slowpath'
+        mkdir -p /sys/fs/cgroup/docker/$id
+        (echo $BASHPID >/sys/fs/cgroup/docker/$id/cgroup.procs; clockreads syscall time 0 30) >&2
+        await "scrape | grep -qE 'workload=.(shop|cccc)'"
+        scrape | grep -q 'workload="shop"'
+        within systemctl kill --signal USR1 slowpath
+        await 'ls /var/lib/slowpath/flight/*signal*.zst' &>/dev/null
+        cat /proc/$(PID)/status""").stdout
+    assert re.search(r"CapPrm:\s+0+\n", status)
+
     host.run(f"""{SERVICE}
         within dpkg --purge slowpath
         [ -z "$(PID)" ]
