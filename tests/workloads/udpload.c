@@ -3,7 +3,7 @@
  * udpload PEER_NAMESPACE [SETTING VALUE]...
  * An epoll server on 192.0.2.1, and a sender that it starts in the peer's network namespace.
  * The defaults are 10 bursts of 200 packets, 200 us apart, with 400 us of work on each.
- * With "behind 1" the server starts on a burst only when all of it has been sent.
+ * With "behind 1" the server starts on a burst only when all of it has arrived.
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -93,8 +93,6 @@ static void send_bursts(const char *peer, const struct sockaddr_in *server, int 
 			MUST(send(sender, payload, sizeof(payload), 0));
 			spin(load.gap_us);
 		}
-		if (load.behind)
-			MUST(write(go, "", 1));
 	}
 }
 
@@ -110,6 +108,18 @@ static void receive_one(int epoll, int socket)
 	MUST(recv(socket, payload, sizeof(payload), 0));
 }
 
+/* What has been sent may still be in the emulator's device, so look in the socket. */
+static void await_burst(int socket)
+{
+	struct timeval patience = { PATIENCE_MS / 1000 };
+	char payload[64];
+
+	MUST(setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)));
+	MUST(setsockopt(socket, SOL_SOCKET, SO_PEEK_OFF, &(int){ 0 }, sizeof(int)));
+	for (int i = 0; i < load.burst; i++)
+		MUST(recv(socket, payload, sizeof(payload), MSG_PEEK));
+}
+
 static void serve(int socket, int go)
 {
 	int epoll = MUST(epoll_create1(0));
@@ -122,7 +132,7 @@ static void serve(int socket, int go)
 	for (int burst = 0; burst < load.bursts; burst++) {
 		MUST(write(go, "", 1));
 		if (load.behind)
-			MUST(read(go, &(char){ 0 }, 1));
+			await_burst(socket);
 		for (int i = 0; i < load.burst; i++) {
 			receive_one(epoll, socket);
 			spin(load.work_us);
@@ -144,13 +154,12 @@ int main(int argc, char **argv)
 	configure(argv + 2);
 	MUST(setsockopt(server, SOL_SOCKET, SO_RCVBUFFORCE, &(int){ 8 << 20 }, sizeof(int)));
 	MUST(bind(server, (void *)&address, sizeof(address)));
-	MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, go));
+	MUST(pipe(go));
 	if (!MUST(fork())) {
 		close(go[1]);
 		send_bursts(argv[1], &address, go[0]);
 		return 0;
 	}
-	close(go[0]);
 	serve(server, go[1]);
 	close(go[1]);
 	MUST(wait(&status));
