@@ -40,8 +40,8 @@ def place_of(item):
 
 def is_thorough(item):
     """Also a test that runs the same on the oldest or the newest kernel."""
-    kernel, marker = kernel_of(item), item.get_closest_marker("thorough")
-    if marker and kernel in (marker.args or [kernel]):
+    kernel = kernel_of(item)
+    if any(kernel in (marker.args or [kernel]) for marker in item.iter_markers("thorough")):
         return True
     listed = item.get_closest_marker("kernels")
     others = set(listed.args if listed else kernels.MATRIX)

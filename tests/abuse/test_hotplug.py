@@ -14,6 +14,7 @@ def guest(request):
 
 
 @pytest.mark.kernels("6.18")
+@pytest.mark.thorough
 def test_cpus_that_come_and_go(guest):
     script = f"""
         echo 1 > {ONLINE}

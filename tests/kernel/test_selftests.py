@@ -54,7 +54,7 @@ def test_series_selftest_can_fail(
 
 
 @pytest.mark.kernels("6.12", "patched")
-@pytest.mark.parametrize("suite", ["timens", "vDSO"])
+@pytest.mark.parametrize("suite", ["timens", pytest.param("vDSO", marks=pytest.mark.thorough)])
 @pytest.mark.thorough("6.12")
 def test_kernel_selftests_pass_patched_or_not(guest: Machine, selftests: Path, suite: str) -> None:
     ours = {Path(name).name for name in SERIES}

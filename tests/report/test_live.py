@@ -13,6 +13,7 @@ LOAD = "udpload peer bursts 5 burst 120 gap_us 500 work_us 2000 pause_ms 100"
 
 
 @pytest.mark.kernels("6.18")
+@pytest.mark.thorough
 def test_tsc_against_hpet(guest, tmp_path):
     def read_clocks(name):
         (tmp_path / name).write_text(live.check_lossless(guest, READS, "--probe vdso,clock").text)
