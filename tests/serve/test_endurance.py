@@ -97,8 +97,10 @@ def test_an_offender_has_its_own_series_after_a_flood_of_names(guest):
     server = Server(guest, f"--probe vdso --cgroup /{guest.share.name}")
     inside = f"echo $$ >{cgroup}/cgroup.procs"
     guest.run(f"{inside}; for i in $(seq 1600); do {reads('once-$i', 1)}; done")
-    guest.run(f"{inside}; {reads('offender', 5000)}")
-    metrics = server.wait_for_calls("offender", 5000)
+    guest.run(f"{inside}; {reads('offender', 50000)}")
+    # A scrape before the whole flood is in would let its first series make way for the rest.
+    until(lambda: any(v["result"] == "fail" for v in server.verdicts("vdso-fallbacks")))
+    metrics = server.wait_for_calls("offender", 50000)
     assert metrics.total("overflowed_records_total") > 0
     [(labels, _)] = metrics.of("clock_syscalls_total", comm="offender")
     assert labels["workload"] == f"offender in /{guest.share.name}"
