@@ -87,7 +87,6 @@ struct timens_member {
 	struct timens for_children;
 	struct timens_place place;
 	__u32 levels_below; /* from the place's cgroup down to its own */
-	__u32 visible_pid;
 	__u16 in_scope;
 	__u16 is_self;
 	__u16 stands_apart; /* it launches or sets up others, and is not meant to share their time

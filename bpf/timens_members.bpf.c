@@ -21,7 +21,6 @@ __noinline int timens_describe_member(__u64 task_address, struct timens_member *
 	member->stands_apart = is_launcher(task) || timens_is_setting_up(task_address);
 	member->is_self = (__u32)BPF_CORE_READ(task, tgid) == bpf_get_current_pid_tgid() >> 32;
 	member->in_scope = task_in_scope(task_address);
-	member->visible_pid = visible_pid(task_address);
 	member->processes = 1;
 	describe_task(task_address, &member->actor);
 	return 1;
