@@ -171,5 +171,5 @@ void doubt_bunching(struct finding *finding, const char *who)
 	       who, PEAK_SECONDS);
 	replace_text(
 		&finding->remedy,
-		"Run again with an --interval of 1s, and let nothing pause slowpath. If that was so, the calls are within a tenth of the limit: make fewer, or raise the limit.");
+		"Run again with an --interval of 1s, and let nothing pause slowpath. If this run already had that interval and no pause, the calls are within a tenth of the limit: make fewer, or raise the limit.");
 }
