@@ -25,7 +25,7 @@ $(BUILD)/unit/%: tests/unit/%.c $(wildcard tests/unit/*.h) $(BUILD)/libslowpath.
 	mkdir -p $(@D)
 	$(CC) $(C_OPTIONS) $(CFLAGS) -o $@ $< $(BUILD)/libslowpath.a $(LDLIBS) -lcmocka
 
-include $(wildcard tests/*/*.mk)
+include $(wildcard tests/*/*.mk tests/commands/*/*.mk)
 
 workloads: all $(WORKLOADS)
 test-programs: workloads $(WORKLOADS32) $(UNIT_TESTS)

@@ -41,7 +41,7 @@ COMMAND_LINES = [
 
 def recordings(binary):
     """Short, so that a mutation matters: each line of the sample, and one of each type."""
-    header, *lines, end = (ROOT / "tests/cli/format-1.jsonl").read_text().splitlines(True)
+    header, *lines, end = (ROOT / "tests/record/format-1.jsonl").read_text().splitlines(True)
     yield from (header + line + line + end for line in lines)
     reference = subprocess.check_output([binary, "trace", "--list-records"], text=True)
     values = {"integer": 2**62, "boolean": True, "string": "x", "object": {"1": 1}}
@@ -62,7 +62,7 @@ def extreme_recordings():
         number = chance.choice(extremes + [-(2**63), -1] * bool(signed))
         return f"{match[1]}{number}" if chance.random() < 0.2 else match[0]
 
-    for path in sorted(ROOT.glob("tests/cli/format-1*.jsonl")):
+    for path in sorted(ROOT.glob("tests/record/format-1*.jsonl")):
         header, *lines, end = path.read_text().splitlines(True)
         for _ in range(44):
             some = [line for line in lines if chance.random() < 25 / len(lines)]

@@ -1,6 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0-only
-$(BUILD)/workloads/%: tests/tune/%.c tests/workloads/workload.h
-	mkdir -p $(@D)
-	$(CC) $(C_OPTIONS) $(CFLAGS) -o $@ $<
-
-test-programs: $(patsubst tests/tune/%.c,$(BUILD)/workloads/%,$(wildcard tests/tune/*.c))
