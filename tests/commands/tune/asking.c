@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "../workloads/workload.h"
+#include "tests/workloads/workload.h"
 
 #define CONNECTIONS 32
 #define PATIENCE_MS 30000

@@ -20,7 +20,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../workloads/workload.h"
+#include "tests/workloads/workload.h"
 #include "host/epoll.h"
 
 #define MAX_FDS 4096

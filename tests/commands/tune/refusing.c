@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../workloads/workload.h"
+#include "tests/workloads/workload.h"
 #include "host/epoll.h"
 
 int main(int argc, char **argv)
