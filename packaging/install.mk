@@ -16,7 +16,8 @@ under = $(foreach file,$(3),$(file):$(2)/$(patsubst $(1)/%,%,$(file)))
 DATA_FILES = include/slowpath/tsc.h:$(INCLUDEDIR)/slowpath/tsc.h \
 	packaging/completion/slowpath.bash:$(BASHDIR)/slowpath \
 	packaging/completion/slowpath.zsh:$(ZSHDIR)/_slowpath \
-	$(call under,.,$(DOCDIR),README.md CHANGELOG.md $(call files_in,docs examples)) \
+	$(call under,.,$(DOCDIR),README.md CHANGELOG.md SECURITY.md $(wildcard CONTRIBUTING.md) \
+		$(call files_in,docs examples)) \
 	$(call under,packaging,$(DATADIR)/slowpath,packaging/kubernetes/daemonset.yaml \
 		$(call files_in,packaging/prometheus packaging/grafana))
 
