@@ -141,7 +141,7 @@ tests:
           - exp_labels: {job: slowpath, instance: a, severity: warning}
             exp_annotations:
               summary: "An older policy is in force on a"
-              description: "The log names the mistake. Mend the file and send SIGHUP again."
+              description: "The log names the mistake. Correct the file and send SIGHUP again."
 
   - name: overflow alerts while it goes on
     interval: 1m

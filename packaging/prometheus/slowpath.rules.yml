@@ -74,7 +74,7 @@ groups:
           severity: warning
         annotations:
           summary: "An older policy is in force on {{ $labels.instance }}"
-          description: "The log names the mistake. Mend the file and send SIGHUP again."
+          description: "The log names the mistake. Correct the file and send SIGHUP again."
 
       - alert: SlowpathSeriesOverflow
         expr: increase(slowpath_overflowed_records_total[15m]) > 0
