@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The hooks on clock calls that enter the kernel. */
 #include "seccomp.bpf.h"
-#include "spares.bpf.h"
+#include "backups.bpf.h"
 #include "timens.bpf.h"
 #include "vdso_count.bpf.h"
 #include "vdso_tracers.bpf.h"

@@ -3,10 +3,10 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "cli/commands.h"
-#include "cli/complete.h"
 #include "cli/options.h"
-#include "output/stdout.h"
+#include "commands/commands.h"
+#include "complete.h"
+#include "views/stdout.h"
 
 static void print_usage(FILE *out)
 {

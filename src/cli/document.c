@@ -8,8 +8,9 @@
 #include <unistd.h>
 
 #include "cli/run.h"
-#include "report/destination.h"
+#include "policy/load.h"
 #include "util/text.h"
+#include "views/page/destination.h"
 
 #define AT(member) offsetof(struct document, member)
 #define MAX_PERCENT 1000000

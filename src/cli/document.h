@@ -4,8 +4,8 @@
 #define CLI_DOCUMENT_H
 
 #include "cli/options.h"
-#include "diff/compare.h"
-#include "report/page.h"
+#include "views/diff/compare.h"
+#include "views/page/page.h"
 
 struct document {
 	const char *formats; /* those of this command, split by spaces */

@@ -7,12 +7,12 @@
 #include <sys/stat.h>
 
 #include "host/cgroups.h"
-#include "output/stdout.h"
+#include "host/recording/reader.h"
 #include "probes/probe.h"
 #include "record/filter.h"
-#include "record/reader.h"
 #include "util/text.h"
 #include "util/units.h"
+#include "views/stdout.h"
 
 #define AT(member) offsetof(struct run_options, member)
 

@@ -4,9 +4,9 @@
 #define CLI_RUN_H
 
 #include "cli/options.h"
+#include "host/recording/writer.h"
 #include "probes/session.h"
 #include "record/tee.h"
-#include "record/writer.h"
 
 struct run_options {
 	struct session_options session;

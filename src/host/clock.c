@@ -10,19 +10,6 @@
 #include "host/files.h"
 #include "util/base.h"
 
-int64_t ns_of(struct timespec time)
-{
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
-}
-
-struct timespec timespec_of(int64_t ns)
-{
-	int64_t fraction = ns % NSEC_PER_SEC;
-
-	return (struct timespec){ ns / NSEC_PER_SEC - (fraction < 0),
-				  fraction < 0 ? fraction + NSEC_PER_SEC : fraction };
-}
-
 int64_t clock_ns(clockid_t clock)
 {
 	struct timespec now = { 0 };

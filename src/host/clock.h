@@ -3,13 +3,7 @@
 #ifndef HOST_CLOCK_H
 #define HOST_CLOCK_H
 
-#include <stdint.h>
-#include <time.h>
-
-int64_t ns_of(struct timespec time);
-
-/* With the fraction positive, as the kernel wants it. */
-struct timespec timespec_of(int64_t ns);
+#include "util/timespec.h"
 
 /* As this process sees it. */
 int64_t clock_ns(clockid_t clock);

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "record/record.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 
 struct command {
 	pid_t pid;

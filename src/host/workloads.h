@@ -5,7 +5,7 @@
 #define HOST_WORKLOADS_H
 
 #include "record/record.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 
 struct workload_namer {
 	struct sink sink;

@@ -3,8 +3,8 @@
 #ifndef POLICY_ENTRIES_H
 #define POLICY_ENTRIES_H
 
-#include "policy/policy.h"
 #include "policy/values.h"
+#include "rules/policy.h"
 
 void read_clause(struct document *document, yaml_node_t *entry, struct policy *policy);
 void read_tuning(struct document *document, yaml_node_t *entry, struct policy *policy);

@@ -8,7 +8,7 @@
 
 #include "policy/document.h"
 #include "record/record.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 
 #define MAX_KEYS 16
 

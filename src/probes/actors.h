@@ -4,7 +4,7 @@
 #define PROBES_ACTORS_H
 
 #include "probes/attach.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 
 struct process process_of(const struct attachment *bpf, struct table *cgroup_paths,
 			  const struct actor *actor);

@@ -9,8 +9,8 @@
 
 #include "bpf/arch.h"
 #include "host/file_limit.h"
+#include "probes/base.h"
 #include "probes/features.h"
-#include "probes/groundwork.h"
 #include "probes/image.h"
 #include "probes/types.h"
 #include "util/text.h"

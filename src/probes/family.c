@@ -8,7 +8,7 @@
 
 #include "host/proc_stat.h"
 #include "probes/maps.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 
 struct child {
 	pid_t pid, parent;

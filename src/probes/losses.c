@@ -8,7 +8,7 @@
 
 #include "host/clock.h"
 #include "host/files.h"
-#include "probes/groundwork.h"
+#include "probes/base.h"
 #include "probes/maps.h"
 #include "probes/running.h"
 #include "record/types/run.h"

@@ -3,8 +3,8 @@
 #ifndef PROBES_PROBE_H
 #define PROBES_PROBE_H
 
+#include "bpf/backups.h"
 #include "bpf/common.h"
-#include "bpf/spares.h"
 #include "record/types/process.h"
 
 /* Best first. A probe's weakest mechanism is the one its header names. */

@@ -5,8 +5,8 @@
 
 #include "host/command.h"
 #include "probes/attach.h"
-#include "probes/attendant.h"
-#include "util/table.h"
+#include "probes/session_ops.h"
+#include "util/hash_map.h"
 
 struct session {
 	const struct session_options *options;

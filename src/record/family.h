@@ -4,7 +4,7 @@
 #define RECORD_FAMILY_H
 
 #include "record/scope.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 
 /* Starts zeroed, but for the scope. */
 struct family {

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "host/clock.h"
 #include "record/types/run.h"
 #include "util/text.h"
+#include "util/timespec.h"
 
 const struct record_type foreign_type = { .name = "", .size = sizeof(struct record) };
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "rules/hearing.h"
+#include "rules/evaluation.h"
 #include "util/text.h"
 #include "util/units.h"
 

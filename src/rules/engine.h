@@ -4,7 +4,7 @@
 #define RULES_ENGINE_H
 
 #include "rules/whole_run.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 
 struct engine {
 	struct sink sink;

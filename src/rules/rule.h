@@ -4,7 +4,7 @@
 #define RULES_RULE_H
 
 #include "record/types/run.h"
-#include "rules/terms.h"
+#include "rules/instance.h"
 
 /* Worst first. */
 enum result {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "record/scope.h"
-#include "rules/hearing.h"
+#include "rules/evaluation.h"
 #include "util/text.h"
 #include "util/units.h"
 

@@ -5,7 +5,7 @@
 
 #include "bpf/stacks.h"
 #include "symbols/image.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 
 /* Starts zeroed. */
 struct spaces {

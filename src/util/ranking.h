@@ -8,7 +8,7 @@
 
 #include <stdint.h>
 
-#include "util/table.h"
+#include "util/hash_map.h"
 
 /* The first member of each value. The caller adds to the weight. */
 struct ranked {

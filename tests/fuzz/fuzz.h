@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
+#include "commands/commands.h"
 #include "record/types/process.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "commands/serve/exposition.h"
+#include "commands/serve/metrics.h"
+#include "commands/serve/window.h"
 #include "record/json.h"
 #include "record/types/clock.h"
 #include "record/types/napi.h"
 #include "record/types/vdso.h"
-#include "serve/exposition.h"
-#include "serve/metrics.h"
-#include "serve/window.h"
 
 #define WINDOW_SECONDS 10
 #define AT(kind, second) { &kind##_type, (second) * NSEC_PER_SEC }

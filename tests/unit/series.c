@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "commands/serve/metrics.h"
 #include "record/types/clock.h"
 #include "record/types/napi.h"
 #include "record/types/vdso.h"
-#include "serve/metrics.h"
 
 #define AT(kind, second) { &kind##_type, (second) * NSEC_PER_SEC }
 #define CALLS "slowpath_clock_syscalls_total{"

@@ -6,7 +6,7 @@
 #include "bpf/clock.h"
 #include "host/pace.h"
 #include "probes/probe.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 
 enum {
 	CLOCK_SWITCHES,

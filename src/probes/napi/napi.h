@@ -5,7 +5,7 @@
 #include "bpf/napi.h"
 #include "probes/probe.h"
 #include "record/types/napi.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 
 enum {
 	NAPI_POLLS,

@@ -11,7 +11,7 @@
 #include "host/mounts.h"
 #include "probes/maps.h"
 #include "record/types/stamps.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 #include "util/text.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include "bpf/timens.h"
 #include "probes/probe.h"
 #include "record/types/timens.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 
 enum {
 	TIMENS_WRITES,

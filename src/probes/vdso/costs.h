@@ -5,7 +5,7 @@
 
 #include "bpf/vdso.h"
 #include "record/record.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 
 /* Of one call, without slowpath's programs. Starts zeroed; a cost of 0 is not known. */
 struct costs {

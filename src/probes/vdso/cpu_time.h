@@ -4,7 +4,7 @@
 #define PROBES_VDSO_CPU_TIME_H
 
 #include "probes/probe.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 
 struct cpu_budget {
 	struct num left_ns;

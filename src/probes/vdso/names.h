@@ -4,7 +4,7 @@
 #define PROBES_VDSO_NAMES_H
 
 #include "probes/probe.h"
-#include "util/table.h"
+#include "util/hash_map.h"
 
 #define NAMES_SIGNAL                                                                                \
 	{                                                                                           \

@@ -2,8 +2,8 @@
 #ifndef RECORD_TYPES_TUNE_H
 #define RECORD_TYPES_TUNE_H
 
+#include "record/tuning.h"
 #include "record/types/napi.h"
-#include "tune/tuning.h"
 
 struct tune_setting {
 	struct record record;

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * While a task is preempted inside a program, the kernel skips that program on its CPU, but no
+ * other. So a busy call passes two programs, and each leaves its mark for the thread. A program
+ * that finds its own mark knows that its partner was skipped in between. Threads that share a
+ * place only erase each other's marks: a call may then stay lost, but is never counted twice.
+ */
+#ifndef BPF_BACKUPS_BPF_H
+#define BPF_BACKUPS_BPF_H
+
+#include "common.bpf.h"
+#include "backups.h"
+
+#define MARK_PLACES 1024
+
+enum mark {
+	MARK_FENTRY,
+	MARK_SPARE_FENTRY,
+	MARK_SYS_ENTER,
+	MARK_SYS_EXIT,
+	MARKS
+};
+
+/* Each has a cache line to itself. */
+static volatile __u32 marks[MARK_PLACES][16];
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, TALLIES);
+	__type(key, __u32);
+	__type(value, __u64);
+} made_up SEC(".maps");
+
+static __always_inline bool has_mark(struct task_struct *task, enum mark mark)
+{
+	__u32 tid = READ(task, pid);
+
+	return marks[tid % MARK_PLACES][0] == tid * MARKS + mark;
+}
+
+/* Returns whether the thread had this very mark already. */
+static __always_inline bool leave_mark(struct task_struct *task, enum mark mark)
+{
+	__u32 tid = READ(task, pid), own = tid * MARKS + mark;
+	volatile __u32 *place = marks[tid % MARK_PLACES];
+	bool repeated = mark != MARK_FENTRY && *place == own;
+
+	*place = own;
+	return repeated;
+}
+
+/* One skipped run of a program did no harm. */
+static __always_inline void make_up_for(__u32 tally)
+{
+	__u64 *runs = bpf_map_lookup_elem(&made_up, &tally);
+
+	if (runs)
+		__sync_fetch_and_add(runs, 1);
+}
+
+#endif

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+
+#include "cli/verdicts.h"
+#include "commands/commands.h"
+#include "commands/doctor/facts.h"
+#include "commands/doctor/scan.h"
+#include "host/workloads.h"
+#include "probes/probe.h"
+#include "rules/engine.h"
+#include "util/text.h"
+
+/* The probes report what they find as they start, so they need not stay. */
+#define PROBE_TRIAL_NS NSEC_PER_MSEC
+
+static const struct option_spec input_specs[] = {
+	{ "input", 0, "FILE", "show a report saved with -o (- is standard input)", parse_text,
+	  offsetof(struct run_options, input) },
+	{ 0 },
+};
+
+static const struct option_spec root_specs[] = {
+	{ "root", 0, "DIR", "examine a copy of another host's sys and proc", parse_text, 0, true },
+	{ 0 },
+};
+
+static void more_help(void)
+{
+	print_rule_help(doctor_rules);
+}
+
+static int survey(const char *root, const struct run_options *options, struct sink *sink,
+		  struct outputs *outputs)
+{
+	struct session_options trial = options->session;
+	struct workload_namer namer;
+	char *every_probe = NULL;
+	int error, close_error;
+
+	for (const struct probe *const *probe = probes; *probe; probe++)
+		append(&every_probe, "%s,", (*probe)->name);
+	trial.scope.probes = every_probe;
+	trial.duration_ns = PROBE_TRIAL_NS;
+	workload_namer_init(&namer, root, sink);
+	error = run_survey(root, &trial, &namer.sink);
+	workload_namer_release(&namer);
+	close_error = writer_close(&outputs->writer);
+	free(every_probe);
+	return error ? error : close_error;
+}
+
+static enum exit_status examine(const char *root, const struct run_options *options)
+{
+	struct fact_output text;
+	enum exit_status status;
+	struct outputs outputs;
+	struct engine engine;
+	int error;
+
+	fact_output_init(&text);
+	engine_init(&engine, doctor_rules, NULL, NULL, open_outputs(&outputs, options, &text.sink));
+	error = options->input ? run_into(options, &engine.sink, &outputs)
+			       : survey(root, options, &engine.sink, &outputs);
+	status = error ? EXIT_CANNOT_RUN : engine_exit_status(&engine);
+	engine_release(&engine);
+	fact_output_release(&text);
+	return status;
+}
+
+int command_doctor(int argc, char **argv)
+{
+	struct run_options options = { 0 };
+	const char *root = "";
+	struct command_line line = {
+		.name = "doctor",
+		.usage = "[OPTIONS]",
+		.about =
+			"Show the state of this host's clocks, time namespaces and receive queues, what is wrong with it,\n"
+			"and which probes can attach. Without privileges it gives what it can, and says what it left out.",
+		.groups =
+			(const struct option_group[]){
+				{ output_option_specs, &options },
+				{ input_specs, &options },
+				{ root_specs, (void *)&root },
+				{ attach_option_specs, &options },
+				{ 0 },
+			},
+		.more_help = more_help,
+		.examples =
+			(const struct example[]){
+				{ "-o host.jsonl", "examine this host, and save the report" },
+				{ "--input host.jsonl", "show that report on another machine" },
+				{ 0 },
+			},
+	};
+	int result = parse_run_options(&line, &options, argc, argv);
+	enum exit_status status = result < 0 ? EXIT_CANNOT_RUN : EXIT_FINE;
+
+	if (!result)
+		status = examine(root, &options);
+	free_run_options(&options);
+	return status;
+}

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "commands/serve/metrics.h"
+
+#include <inttypes.h>
+#include <json-c/json.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands/serve/exposition.h"
+#include "record/types/process.h"
+#include "util/text.h"
+
+/* The last tenth is for overflow rows, verdicts and slowpath's own health. */
+#define MAX_COUNTER_SERIES (MAX_SERIES * 75 / 100)
+#define MAX_GAUGE_SERIES (MAX_SERIES * 15 / 100)
+
+/* Whether anything could give records of this type. */
+static bool is_watched(const struct header *header, const struct record_type *type)
+{
+	struct json_object *probe;
+
+	if (!type->probe)
+		return type == &loss_type;
+	probe = json_object_object_get(header->probes, type->probe);
+	return probe && !same_text(json_object_get_string(json_object_object_get(probe, "attach")),
+				   SIGNAL_MISSING);
+}
+
+/* A total that starts from 0 lets a query see the first event, and tell none from not watched. */
+static void open_sheets(struct ledger *ledger, const struct header *header, bool lasting)
+{
+	for (const struct record_type *const *type = record_types; *type; type++)
+		if (!(*type)->lasts != lasting && series_in_row(*type) && is_watched(header, *type))
+			ledger_open_sheet(ledger, *type);
+}
+
+void metrics_add(struct metrics *metrics, const struct record *record)
+{
+	const struct record_type *type = record->type;
+
+	if (type == &header_type) {
+		record_keep(&metrics->header, record);
+		metrics->counters.interval_ns = metrics->header->interval_ns.value;
+		open_sheets(&metrics->counters, metrics->header, false);
+	}
+	if (series_in_row(type) || type->amends)
+		state_apply(&metrics->state, record);
+	if (series_in_row(type) && !type->lasts)
+		ledger_enter(&metrics->counters, record, MAX_COUNTER_SERIES);
+}
+
+void metrics_expire(struct metrics *metrics, int64_t now_ns)
+{
+	ledger_expire(&metrics->counters, now_ns);
+}
+
+void metrics_release(struct metrics *metrics)
+{
+	ledger_release(&metrics->counters);
+	state_release(&metrics->state);
+	record_free(metrics->header);
+}
+
+/* Printing */
+
+static void print_bucket(FILE *out, const char *name, const struct row *row, const char *bound,
+			 int64_t count)
+{
+	fprintf(out, "%s_bucket{%s%sle=\"%s\"} %" PRId64 "\n", name, row->labels,
+		*row->labels ? "," : "", bound, count);
+}
+
+static void print_histogram(FILE *out, const struct field *field, const struct row *row)
+{
+	struct json_object *counts = *(struct json_object **)field_in(row->totals, field);
+	const struct histogram *shape = field->histogram;
+	int64_t bound_ns = shape->first_ns, count = 0;
+
+	if (!counts)
+		return;
+	for (int i = 0; i < shape->bounds; i++, bound_ns *= shape->factor) {
+		count += json_object_get_int64(
+			json_object_object_get(counts, make_name("%" PRId64, bound_ns).text));
+		print_bucket(out, field->metric, row, show_seconds(bound_ns).text, count);
+	}
+	count += json_object_get_int64(json_object_object_get(counts, "inf"));
+	print_bucket(out, field->metric, row, "+Inf", count);
+	print_sample(out, make_name("%s_sum", field->metric).text, row->labels,
+		     record_number(row->totals, shape->sum).value, true);
+	print_sample(out, make_name("%s_count", field->metric).text, row->labels, count, false);
+}
+
+static void print_value(FILE *out, const char *name, const struct field *field,
+			const struct row *row)
+{
+	const struct num *number = field_in(row->totals, field);
+	const char *fixed = strchr(field->metric, '{');
+	char *labels = xstrdup(row->labels);
+
+	if (fixed)
+		append(&labels, "%s%.*s", *labels ? "," : "", (int)strlen(fixed) - 2, fixed + 1);
+	if (number->known)
+		print_sample(out, name, labels, number->value,
+			     same_text(strrchr(field->name, '_'), "_ns"));
+	free(labels);
+}
+
+static struct name family_name(const struct field *field)
+{
+	return make_name("%.*s", (int)strcspn(field->metric, "{"), field->metric);
+}
+
+/* The family that starts at a field. With no sheet, its row in the manual. Returns its end. */
+static const struct field *print_fields(FILE *out, const struct record_type *type,
+					const struct field *first, const struct sheet *sheet)
+{
+	const char *fixed = strchr(first->metric, '{'), *kind = type->lasts ? "gauge" : "counter";
+	char *labels = label_names(type), *help = NULL;
+	struct name name = family_name(first);
+	const struct field *end = first;
+
+	for (; end < type->fields + type->field_count && end->metric &&
+	       !strcmp(family_name(end).text, name.text);
+	     end++) {
+		const char *value = fixed ? strchr(end->metric, '"') + 1 : "";
+
+		append(&help, "%s%.*s%s%s", help ? "; " : "", (int)strcspn(value, "\""), value,
+		       fixed ? ": " : "", end->histogram ? end->histogram->help : end->help);
+	}
+	append(&help, " (%s)", type->name);
+	if (fixed)
+		append(&labels, " %.*s", (int)strcspn(fixed + 1, "="), fixed + 1);
+	(sheet ? print_family : print_family_reference)(
+		out,
+		&(struct family){ name.text, first->histogram ? "histogram" : kind, labels, help });
+	for (const struct field *field = first; sheet && field < end; field++)
+		table_for_each(struct row, row, &sheet->rows)
+			if (field->histogram)
+				print_histogram(out, field, row);
+			else
+				print_value(out, name.text, field, row);
+	free(labels);
+	free(help);
+	return end;
+}
+
+static void print_type(FILE *out, const struct record_type *type, const struct sheet *sheet)
+{
+	char *labels = label_names(type);
+	struct family records = { type->metric, type->lasts ? "gauge" : "counter", labels,
+				  type->metric_help };
+
+	if (type->metric && sheet) {
+		print_family(out, &records);
+		table_for_each(struct row, row, &sheet->rows)
+			print_sample(out, type->metric, row->labels, row->records, false);
+	} else if (type->metric) {
+		print_family_reference(out, &records);
+	}
+	free(labels);
+	for (const struct field *field = type->fields; field < type->fields + type->field_count;)
+		field = field->metric ? print_fields(out, type, field, sheet) : field + 1;
+}
+
+void metrics_print(struct metrics *metrics, FILE *out)
+{
+	struct ledger gauges = { 0 };
+
+	open_sheets(&gauges, metrics->header, true);
+	table_for_each(struct record *, lasting, &metrics->state.records)
+		ledger_enter(&gauges, *lasting, MAX_GAUGE_SERIES);
+	for (const struct record_type *const *type = record_types; *type; type++) {
+		const struct ledger *ledger = (*type)->lasts ? &gauges : &metrics->counters;
+		const struct sheet *sheet = table_find(&ledger->sheets, type, sizeof(void *));
+
+		if (sheet)
+			print_type(out, *type, sheet);
+	}
+	ledger_release(&gauges);
+	metrics->counters.scrapes++;
+}
+
+void print_metric_reference(FILE *out)
+{
+	for (const struct record_type *const *type = record_types; *type; type++)
+		print_type(out, *type, NULL);
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Polls, because the kernel tells nobody of a new epoll set. The alternatives are ptrace, which
+ * stops the server, and a program on every system call of the host.
+ */
+#include "commands/tune/tuner.h"
+#include "host/clock.h"
+
+#define ROUND_NS (100 * NSEC_PER_MSEC)
+#define ROUNDS_AFTER_FAILURE 50
+
+static int tune_newcomers(struct tuner *tuner)
+{
+	struct table changes = { 0 };
+	struct saved saved;
+	int error;
+
+	plan_newcomers(tuner, &changes);
+	if (!table_size(&changes))
+		return 0;
+	error = saved_open(&saved, SAVED_CREATE);
+	table_for_each(struct change, change, &changes)
+		if (other_holder(tuner, saved_find(&saved, &change->target, true)))
+			table_remove(&changes, change);
+	if (!error && table_size(&changes))
+		error = commit(tuner, &saved, &changes);
+	saved_close(&saved);
+	if (!error)
+		report_changes(tuner, &changes, "set");
+	table_clear(&changes, NULL);
+	return error;
+}
+
+static void forget_sets(struct tuner *tuner)
+{
+	table_for_each(struct member, member, &tuner->census.members) {
+		member->sweep = (struct sweep){ 0 };
+		table_clear(&member->known_fds, NULL);
+	}
+}
+
+static bool anything_runs(struct tuner *tuner)
+{
+	if (tuner->request->command)
+		return command_reap(&tuner->command);
+	table_for_each(struct member, member, &tuner->census.members)
+		if (member->in_tree && identity_lives(member->identity))
+			return true;
+	return !tuner->request->scope.pid_count;
+}
+
+int follow(struct tuner *tuner, const sigset_t *stop_signals)
+{
+	int64_t due_ns = clock_ns(CLOCK_MONOTONIC), resting = 0;
+	bool tunable = sets_are_tunable();
+	sigset_t signals = *stop_signals;
+	int error = 0;
+
+	sigaddset(&signals, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	/* If it were ignored, the kernel would discard the command's exit status. */
+	signal(SIGCHLD, SIG_DFL);
+	if (tuner->request->command)
+		error = command_start(&tuner->command, tuner->request->command,
+				      tuner->request->json);
+	while (!error && anything_runs(tuner)) {
+		int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+		struct timespec wait;
+		int caught;
+
+		/* Whatever goes wrong in a round, the server is best left running. */
+		if (now_ns >= due_ns) {
+			due_ns = now_ns + ROUND_NS;
+			if (!census_take(&tuner->census) && tunable && --resting < 0 &&
+			    tune_newcomers(tuner)) {
+				forget_sets(tuner);
+				resting = ROUNDS_AFTER_FAILURE;
+			}
+			now_ns = clock_ns(CLOCK_MONOTONIC);
+		}
+		wait = timespec_of(due_ns > now_ns ? due_ns - now_ns : 0);
+		caught = sigtimedwait(&signals, NULL, &wait);
+		if (caught > 0 && caught != SIGCHLD) {
+			tuner->interrupted = true;
+			break;
+		}
+	}
+	return error;
+}

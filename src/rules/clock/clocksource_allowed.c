@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "host/clocksource.h"
+#include "record/types/clock.h"
+#include "rules/clock/clocksource_advice.h"
+#include "rules/rule.h"
+#include "util/text.h"
+
+enum {
+	ALLOWED
+};
+
+struct state {
+	const struct terms *terms;
+	struct clocksources seen;
+};
+
+static bool is_allowed(const struct state *state, const char *name)
+{
+	return names_include(terms_names(state->terms, ALLOWED), name);
+}
+
+static void observe(void *context, const struct record *record)
+{
+	const struct clock_source_change *change = RECORD_AS(clock_source_change, record);
+	const struct clock_source *source = RECORD_AS(clock_source, record);
+	struct state *state = context;
+
+	if (source)
+		record_keep(&state->seen.start, record);
+	if (change && !is_allowed(state, change->to))
+		record_keep(&state->seen.culprit, record);
+	if (source || change)
+		replace_text(&state->seen.current, source ? source->name : change->to);
+}
+
+static void advise(const struct state *state, char **remedy)
+{
+	const char *available = state->seen.start ? state->seen.start->available : NULL;
+
+	if (is_allowed(state, state->seen.current)) {
+		append(remedy, "It is undone. Find out why it was switched.");
+		return;
+	}
+	if (state->seen.culprit && !strcmp(state->seen.culprit->cause, "watchdog")) {
+		append(remedy,
+		       "Read the watchdog's reasons with dmesg | grep -i clocksource. The kernel will not go back until it reboots.");
+		return;
+	}
+	for (size_t length; available && *(available += strspn(available, " "));
+	     available += length) {
+		length = strcspn(available, " ");
+		if (is_allowed(state, make_name("%.*s", (int)length, available).text)) {
+			append(remedy, "echo %.*s > " CLOCKSOURCE_DIRECTORY "/current_clocksource",
+			       (int)length, available);
+			return;
+		}
+	}
+	append(remedy, "The kernel offers none of those; slowpath doctor says why.");
+}
+
+static void judge(void *context, struct hearing *hearing)
+{
+	struct state *state = context;
+	struct name allowed = show_names(terms_names(state->terms, ALLOWED));
+	struct finding *finding;
+
+	if (state->seen.culprit ||
+	    (state->seen.start && !is_allowed(state, state->seen.start->name))) {
+		finding = add_finding(hearing, RESULT_FAIL, "%s",
+				      state->seen.culprit ? state->seen.culprit->to
+							  : state->seen.start->name);
+		append(&finding->reason, "The clocksource was %s, and the policy allows: %s.",
+		       finding->subject, allowed.text);
+		explain_selection(&state->seen, &finding->reason);
+		advise(state, &finding->remedy);
+	} else if (!state->seen.start) {
+		finding = add_finding(hearing, RESULT_UNKNOWN, "host");
+		append(&finding->reason, "The clocksource could not be read.");
+		append(&finding->remedy, "Run slowpath where /sys is mounted.");
+	} else {
+		finding = add_finding(hearing, RESULT_PASS, "%s", state->seen.current);
+		append(&finding->reason, "The clocksource stayed among those allowed: %s.",
+		       allowed.text);
+		doubt_unseen_switches(finding, hearing);
+	}
+}
+
+static void release(void *context)
+{
+	clocksources_release(&((struct state *)context)->seen);
+}
+
+const struct rule clocksource_allowed_rule = {
+	.name = "clocksource-allowed",
+	.help = "the clocksource is one of a list",
+	.signal = "clock.switches",
+	.on_request = true,
+	.parameters = { { "allowed", PARAMETER_NAMES, "the clocksources that may be in use",
+			  .required = true } },
+	TERMS_IN(struct state),
+	.observe = observe,
+	.judge = judge,
+	.release = release,
+};

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "host/arch.h"
+#include "host/clocksource.h"
+#include "record/types/clock.h"
+#include "record/types/vdso.h"
+#include "rules/clock/clocksource_advice.h"
+#include "rules/rule.h"
+#include "util/text.h"
+#include "util/units.h"
+
+enum {
+	MAX_SLOW_TIME
+};
+
+struct state {
+	const struct terms *terms;
+	struct clocksources seen;
+	struct num readable;
+	bool ever_slow, ever_unsure;
+	int64_t since_ns, slow_ns, changes;
+	int64_t fallbacks, other_calls;
+};
+
+static bool is_slow(struct num readable)
+{
+	return readable.known && !readable.value;
+}
+
+static void move_to(struct state *state, const char *name, struct num readable, int64_t time_ns)
+{
+	if (is_slow(state->readable))
+		state->slow_ns = add_clamped(state->slow_ns, time_ns - state->since_ns);
+	replace_text(&state->seen.current, name);
+	state->readable = readable;
+	state->since_ns = time_ns;
+	state->ever_slow |= is_slow(readable);
+	state->ever_unsure |= !readable.known;
+}
+
+static void observe(void *context, const struct record *record)
+{
+	const struct clock_source_change *change = RECORD_AS(clock_source_change, record);
+	const struct clock_source *source = RECORD_AS(clock_source, record);
+	const struct vdso_syscalls *calls = RECORD_AS(vdso_syscalls, record);
+	struct state *state = context;
+
+	if (calls && terms_cover_process(state->terms, &calls->process)) {
+		int64_t *sum = list_has("clocksource unstable_paravirt", " ", calls->reason)
+				       ? &state->fallbacks
+				       : &state->other_calls;
+
+		*sum = add_clamped(*sum, calls->count.value);
+	} else if (source) {
+		record_keep(&state->seen.start, record);
+		move_to(state, source->name, source->vdso, record->time_ns);
+	} else if (change) {
+		state->changes++;
+		if (is_slow(change->vdso))
+			record_keep(&state->seen.culprit, record);
+		move_to(state, change->to, change->vdso, record->time_ns);
+	}
+}
+
+static void advise(const struct state *state, const char *slow, char **remedy)
+{
+	const struct clock_source_change *culprit = state->seen.culprit;
+	const char *available = state->seen.start ? state->seen.start->available : NULL;
+
+	if (culprit && !strcmp(culprit->cause, "watchdog"))
+		append(remedy,
+		       "The kernel will not trust %s again until it reboots. Read its reasons with dmesg | grep -i clocksource, and update the firmware or hypervisor if this recurs.",
+		       culprit->from ? culprit->from : "that clocksource");
+	else if (culprit && culprit->process.pid.known && !is_slow(state->readable))
+		append(remedy, "It is undone. Find out why %s switched it.",
+		       process_name(&culprit->process).text);
+	else if (culprit && culprit->process.pid.known &&
+		 list_has(available, " ", culprit->from ? culprit->from : ""))
+		append(remedy,
+		       "Find out why %s switched it, then switch back: echo %s > " CLOCKSOURCE_DIRECTORY
+		       "/current_clocksource",
+		       process_name(&culprit->process).text, culprit->from);
+	else
+		advise_on_clocksource(state->seen.start ? state->seen.start
+							: &(struct clock_source){ 0 },
+				      slow, remedy);
+}
+
+static int64_t per_second(int64_t calls, int64_t span_ns)
+{
+	double rate = (double)calls * NSEC_PER_SEC / (double)span_ns + 0.5;
+
+	return rate < 9e18 ? (int64_t)rate : INT64_MAX;
+}
+
+/* Intervals straddle a switch, but each call's reason says which side of it the call was on. */
+static void compare_rates(const struct state *state, struct hearing *hearing, int64_t slow_ns,
+			  struct finding *finding)
+{
+	int64_t before, after;
+
+	if (!state->seen.culprit || !state->fallbacks || slow_ns <= 0 ||
+	    hearing_duration_ns(hearing) <= 0)
+		return;
+	before = per_second(state->other_calls, hearing_duration_ns(hearing));
+	after = add_clamped(before, per_second(state->fallbacks, slow_ns));
+	append(&finding->reason, " Clock system calls went from %s a second to %s%s.",
+	       show_count(before).text, hearing_lost(hearing, "vdso.calls") ? "at least " : "",
+	       show_count(after).text);
+	add_evidence(finding, "per_second_before", NUM(before));
+	add_evidence(finding, "per_second_after", NUM(after));
+}
+
+/* Returns whether the policy lets the slow stretch pass. */
+static bool excuse(const struct state *state, struct hearing *hearing, int64_t slow_ns,
+		   struct finding *finding)
+{
+	const struct terms *terms = state->terms;
+	int64_t limit_ns = terms_number(terms, MAX_SLOW_TIME).value;
+
+	/* A host that is still slow at the end would pass any limit longer than the run. */
+	if (limit_ns && slow_ns <= limit_ns && !is_slow(state->readable)) {
+		append(&finding->reason, " That is within the limit of %s.",
+		       show_duration(limit_ns).text);
+		finding->result = RESULT_PASS;
+		doubt_unseen_switches(finding, hearing);
+		return true;
+	}
+	if (!selector_keys(&terms->clause.selector) || state->fallbacks ||
+	    hearing_lost(hearing, "vdso.calls") || !hearing_signal(hearing, "vdso.calls") ||
+	    same_text(hearing_signal(hearing, "vdso.calls"), SIGNAL_MISSING))
+		return false;
+	append(&finding->reason, " But %s made no such read.",
+	       selector_name(&terms->clause.selector).text);
+	finding->result = RESULT_SKIP;
+	return true;
+}
+
+static void judge_slow(struct state *state, struct hearing *hearing)
+{
+	const char *slow = state->seen.culprit ? state->seen.culprit->to : state->seen.start->name;
+	struct finding *finding = add_finding(hearing, RESULT_FAIL, "%s", slow);
+	int64_t slow_ns = add_clamped(
+		state->slow_ns,
+		is_slow(state->readable) ? hearing_end_ns(hearing) - state->since_ns : 0);
+
+	append(&finding->reason,
+	       "The vDSO cannot read %s, so every fine-grained clock read on this host is a system call.",
+	       slow);
+	explain_selection(&state->seen, &finding->reason);
+	if (state->changes)
+		append(&finding->reason,
+		       " Reads were slow for %s of this %s run, which ended on %s.",
+		       show_duration(slow_ns).text,
+		       show_duration(hearing_duration_ns(hearing)).text, state->seen.current);
+	compare_rates(state, hearing, slow_ns, finding);
+	add_evidence(finding, "slow_ns", NUM(slow_ns));
+	add_evidence(finding, "changes", NUM(state->changes));
+	if (excuse(state, hearing, slow_ns, finding))
+		return;
+	append(&finding->reason, " This is the host's doing, not any application's.");
+	advise(state, slow, &finding->remedy);
+}
+
+static void judge(void *context, struct hearing *hearing)
+{
+	struct state *state = context;
+	struct finding *finding;
+
+	if (state->ever_slow && (state->seen.culprit || state->seen.start)) {
+		judge_slow(state, hearing);
+		return;
+	}
+	if (!state->seen.start || state->ever_unsure) {
+		finding = add_finding(hearing, RESULT_UNKNOWN, "%s",
+				      state->seen.current ? state->seen.current : "host");
+		append(&finding->reason,
+		       "It could not be measured whether the vDSO reads this host's clocksource.");
+		append(&finding->remedy, "Look for fallbacks with slowpath trace --probe vdso.");
+		if (state->seen.current && clocksource_is_paravirtual(state->seen.current))
+			append(&finding->remedy, " %s", paravirtual_advice(state->seen.current));
+		return;
+	}
+	finding = add_finding(hearing, RESULT_PASS, "%s", state->seen.current);
+	append(&finding->reason, "The vDSO can read %s, so clock reads stay in user space.",
+	       state->seen.current);
+	add_evidence(finding, "changes", NUM(state->changes));
+	if (clocksource_is_counter(state->seen.current) &&
+	    paravirtual_on_offer(state->seen.start) && state->seen.start->invariant_tsc.known &&
+	    !state->seen.start->invariant_tsc.value)
+		append(&finding->reason,
+		       " But the hypervisor does not promise an invariant TSC: if this guest can migrate or its host suspend, %s is the safe choice.",
+		       paravirtual_on_offer(state->seen.start));
+	doubt_unseen_switches(finding, hearing);
+}
+
+static void release(void *context)
+{
+	clocksources_release(&((struct state *)context)->seen);
+}
+
+const struct rule clocksource_vdso_rule = {
+	.name = "clocksource-vdso",
+	.help = "the clocksource is readable from user space",
+	.signal = "clock.switches",
+	.selectors = BY_PROCESS,
+	.sees_all = true,
+	.parameters = { { "max_slow_time",
+			  PARAMETER_DURATION,
+			  "time on a slow clocksource that is left again",
+			  { 0, true } } },
+	TERMS_IN(struct state),
+	.observe = observe,
+	.judge = judge,
+	.release = release,
+};
+
+/* doctor reads the clocksource from sysfs, so it needs no probe. */
+const struct rule clocksource_state_rule = {
+	.name = "clocksource-vdso",
+	.help = "the clocksource is readable from user space",
+	TERMS_IN(struct state),
+	.observe = observe,
+	.judge = judge,
+	.release = release,
+};

@@ -1,0 +1,328 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Compares the settings at the end of the run with the policy's tune section. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "record/tuning.h"
+#include "record/types/names.h"
+#include "record/workload.h"
+#include "rules/napi/queues.h"
+#include "util/text.h"
+
+#define MAX_REMEMBERED 16384
+#define REMEDY "Apply the policy with slowpath tune --policy FILE, and find out what undoes it."
+
+struct state {
+	const struct terms *terms;
+	struct table queues;  /* the latest napi.settings of each */
+	struct table sets;    /* the latest napi.epoll of each */
+	struct table servers; /* for each tuning, a record of a process that it names */
+	int64_t untracked;
+};
+
+static bool names_queue(const struct tuning *tuning, const struct queue *queue)
+{
+	return selector_within(
+		&(struct selector){ .interface = queue->interface, .queue = queue->queue },
+		&(struct selector){ .interface = tuning->interface, .queue = tuning->queue });
+}
+
+static bool names_process(const struct tuning *tuning, const struct process *process)
+{
+	return scope_narrows_processes(&tuning->processes) &&
+	       scope_matches(&tuning->processes, process);
+}
+
+static bool names(const struct tuning *tuning, const struct record *record)
+{
+	return record->type == &napi_settings_type ? names_queue(tuning, record_queue(record))
+						   : names_process(tuning, record_process(record));
+}
+
+static void keep(struct state *state, struct table *table, const int64_t key[3],
+		 const struct record *record)
+{
+	const struct napi_settings *settings = RECORD_AS(napi_settings, record);
+	void *slot = table_get(table, key, 3 * sizeof(*key), sizeof(void *), NULL);
+	bool full = table_size(table) > MAX_REMEMBERED;
+
+	record_keep(slot, record);
+	state->untracked += full;
+	if (full || (settings && settings->removed.value)) {
+		record_free_at(slot);
+		table_remove(table, slot);
+	}
+}
+
+static void observe(void *context, const struct record *record)
+{
+	const struct napi_settings *settings = RECORD_AS(napi_settings, record);
+	const struct napi_epoll *set = RECORD_AS(napi_epoll, record);
+	struct state *state = context;
+
+	if (!settings && !set && record->type != &process_seen_type)
+		return;
+	table_for_each(struct tuning, tuning, state->terms->tunings) {
+		if (!names(tuning, record))
+			continue;
+		if (settings)
+			keep(state, &state->queues, (int64_t[3]){ settings->queue.napi_id.value },
+			     record);
+		else if (set && set->fd.known)
+			keep(state, &state->sets,
+			     (int64_t[]){ set->process.pid.value, set->process.started_ns.value,
+					  set->fd.value },
+			     record);
+		else
+			keep(state, &state->servers, (int64_t[3]){ (intptr_t)tuning }, record);
+	}
+}
+
+/* Later entries override earlier ones. */
+static struct num wanted(const struct state *state, const struct record *record,
+			 enum tunable tunable)
+{
+	struct num value = { 0 };
+
+	table_for_each(struct tuning, tuning, state->terms->tunings)
+		if (names(tuning, record) && tuning_value(tuning, tunable).known)
+			value = tuning_value(tuning, tunable);
+	return value;
+}
+
+static struct num actual(const struct record *record, enum tunable tunable)
+{
+	const struct field *field = field_named(record->type, tunables[tunable].field);
+
+	return *(struct num *)field_in(record, field);
+}
+
+/* How one queue or epoll set differs from the policy. */
+struct drift {
+	char *reason; /* NULL if it does not */
+	int64_t settings;
+	bool unsupported, unread;
+};
+
+static struct drift find_drift(const struct state *state, const struct record *record)
+{
+	bool is_set = record->type == &napi_epoll_type;
+	struct drift drift = { 0 };
+
+	for (enum tunable i = is_set ? FIRST_EPOLL_TUNABLE : 0;
+	     i < (is_set ? TUNABLES : FIRST_EPOLL_TUNABLE); i++) {
+		struct num want = wanted(state, record, i), have = actual(record, i);
+
+		drift.unread |= want.known && is_set && !have.known;
+		if (!want.known || want.value == have.value || (is_set && !have.known))
+			continue;
+		drift.unsupported |= !have.known;
+		append(&drift.reason, "%sIts %s is %s, and the policy sets %s.",
+		       drift.settings++ ? " " : "", tunables[i].name,
+		       have.known ? show_tunable(i, have.value).text : "missing from this kernel",
+		       show_tunable(i, want.value).text);
+	}
+	return drift;
+}
+
+/* The queues of a device, or the sets of a workload, that have drifted in the same way. */
+struct group {
+	struct finding *finding;
+	int64_t members, settings;
+	bool of_sets;
+};
+
+static struct finding *add_drift(struct hearing *hearing, const struct record *record,
+				 const struct drift *drift)
+{
+	const struct napi_epoll *set = RECORD_AS(napi_epoll, record);
+	enum result result = drift->reason ? RESULT_FAIL : RESULT_UNKNOWN;
+	struct finding *finding = set ? add_set_finding(hearing, result, set)
+				      : add_queue_finding(hearing, result, record_queue(record));
+
+	append(&finding->reason, "%s", drift->reason ?: "Its settings could not be read.");
+	if (!drift->reason)
+		append(&finding->remedy, "See them with slowpath tune --pid %" PRId64 ".",
+		       record_number(record, "pid").value);
+	else if (drift->unsupported)
+		append(&finding->remedy, "Use Linux 6.13 or later, or slowpath's patch series.");
+	else
+		append(&finding->remedy, REMEDY);
+	return finding;
+}
+
+static void compare(const struct state *state, struct hearing *hearing, const struct record *record,
+		    struct table *groups)
+{
+	const struct napi_epoll *set = RECORD_AS(napi_epoll, record);
+	const struct queue *queue = record_queue(record);
+	struct drift drift = find_drift(state, record);
+	struct name owner =
+		set ? workload_name(&set->process)
+		    : make_name("%" PRId64 " %s", queue->net_ns.value, queue->interface);
+	struct group *group;
+
+	if (!drift.reason && !drift.unread)
+		return;
+	group = table_get_named(groups, sizeof(*group), NULL, "%s\n%s", owner.text,
+				drift.reason ?: "");
+	if (!group->members++)
+		group->finding = add_drift(hearing, record, &drift);
+	group->settings += drift.settings;
+	group->of_sets = set;
+	free(drift.reason);
+}
+
+static void close_group(void *value)
+{
+	struct group *group = value;
+
+	if (group->members > 1)
+		append(&group->finding->reason, " The same goes for %s of that %s.",
+		       show_counted(group->members - 1,
+				    group->of_sets ? "other epoll set" : "other queue")
+			       .text,
+		       group->of_sets ? "workload" : "device");
+	add_evidence(group->finding, "drifted", NUM(group->settings));
+}
+
+static bool names_any(const struct tuning *tuning, const struct table *records)
+{
+	table_for_each(struct record *, record, records)
+		if (names(tuning, *record))
+			return true;
+	return false;
+}
+
+static bool wants_busy_polling(const struct state *state, const struct record *server)
+{
+	for (enum tunable i = FIRST_EPOLL_TUNABLE; i < TUNABLES; i++)
+		if (wanted(state, server, i).value)
+			return true;
+	return false;
+}
+
+static bool sets_epoll_values(const struct tuning *tuning)
+{
+	for (enum tunable i = FIRST_EPOLL_TUNABLE; i < TUNABLES; i++)
+		if (tuning_value(tuning, i).known)
+			return true;
+	return false;
+}
+
+/* A set that does not prefer busy polling need not be reported, so its absence tells. */
+static bool judge_server(const struct state *state, struct hearing *hearing,
+			 const struct tuning *tuning)
+{
+	int64_t key[3] = { (intptr_t)tuning };
+	struct record **server = table_find(&state->servers, key, sizeof(key));
+	struct selector selector = selector_for(&tuning->processes);
+	struct process named = { .comm = selector.comm,
+				 .cgroup = selector.cgroup,
+				 .unit = selector.unit,
+				 .container = selector.container,
+				 .workload = selector.container };
+	const char *census = hearing_signal(hearing, "napi.epoll_sets");
+	bool has_sets = names_any(tuning, &state->sets);
+	/* Without a census only the sets at work are known, and the rest may be set any way. */
+	bool some_unseen = same_text(census, SIGNAL_MISSING) && sets_epoll_values(tuning);
+	struct finding *finding;
+
+	if (!selector_keys(&selector) ||
+	    !(terms_cover_process(state->terms, &named) ||
+	      (server && terms_cover_process(state->terms, record_process(*server)))) ||
+	    (!some_unseen && (has_sets || (server && !wants_busy_polling(state, *server)))))
+		return false;
+	finding = add_finding(hearing, RESULT_UNKNOWN, "%s", selector_name(&selector).text);
+	if (!server && !has_sets) {
+		explain_no_process(finding, hearing);
+	} else if (!server || !same_text(census, "scan")) {
+		append(&finding->reason, "Its epoll sets could not be seen.");
+		append(&finding->remedy, "slowpath doctor says why.");
+	} else if ((*server)->type == &napi_epoll_type ||
+		   !wanted(state, *server, TUNE_PREFER_BUSY_POLL).value) {
+		append(&finding->reason,
+		       "None of its epoll sets was seen to have the policy's values.");
+		append(&finding->remedy, REMEDY);
+	} else {
+		finding->result = RESULT_FAIL;
+		append(&finding->reason,
+		       "None of its epoll sets prefers busy polling, as the policy has them do.");
+		append(&finding->remedy, REMEDY);
+	}
+	return true;
+}
+
+static bool judge_device(const struct state *state, struct hearing *hearing,
+			 const struct tuning *tuning)
+{
+	struct queue queue = { .interface = tuning->interface, .queue = tuning->queue };
+	struct selector selector = { .interface = tuning->interface, .queue = tuning->queue };
+	struct finding *finding;
+
+	if (!selector_keys(&selector) || names_any(tuning, &state->queues) ||
+	    !terms_cover_queue(state->terms, &queue))
+		return false;
+	finding = add_finding(hearing, RESULT_UNKNOWN, "%s", selector_name(&selector).text);
+	explain_no_queue(finding, &selector);
+	return true;
+}
+
+static void judge(void *context, struct hearing *hearing)
+{
+	struct state *state = context;
+	int64_t queues = 0, sets = 0;
+	int64_t lost = add_clamped(state->untracked, lost_queue_state(hearing));
+	struct table groups = { 0 };
+	struct finding *finding;
+	bool found;
+
+	table_for_each(struct napi_settings *, settings, &state->queues) {
+		if (!terms_cover_queue(state->terms, &(*settings)->queue))
+			continue;
+		compare(state, hearing, &(*settings)->record, &groups);
+		queues++;
+	}
+	table_for_each(struct napi_epoll *, set, &state->sets) {
+		if (!terms_cover_set(state->terms, *set))
+			continue;
+		compare(state, hearing, &(*set)->record, &groups);
+		sets++;
+	}
+	found = table_size(&groups);
+	table_clear(&groups, close_group);
+	table_for_each(struct tuning, tuning, state->terms->tunings) {
+		found |= judge_device(state, hearing, tuning);
+		found |= judge_server(state, hearing, tuning);
+	}
+	if (found)
+		return;
+	finding = add_finding(hearing, queues || sets ? RESULT_PASS : RESULT_SKIP, "%s",
+			      terms_subject(state->terms, "tune section").text);
+	append(&finding->reason, "%s and %s are set as the policy says.",
+	       show_counted(queues, "queue").text, show_counted(sets, "epoll set").text);
+	if (lost)
+		doubt_finding(finding, lost);
+}
+
+static void release(void *context)
+{
+	struct state *state = context;
+
+	table_clear(&state->queues, record_free_at);
+	table_clear(&state->sets, record_free_at);
+	table_clear(&state->servers, record_free_at);
+}
+
+const struct rule tune_drift_rule = {
+	.name = "tune-drift",
+	.help = "queues and epoll sets are as the policy's tune section has them",
+	.signal = "napi.instances",
+	.on_request = true,
+	.selectors = BY_PROCESS | BY_QUEUE,
+	.sees_all = true,
+	TERMS_IN(struct state),
+	.observe = observe,
+	.judge = judge,
+	.release = release,
+};

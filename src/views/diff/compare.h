@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What changed between two recordings, and whether for the worse. */
+#ifndef VIEWS_DIFF_COMPARE_H
+#define VIEWS_DIFF_COMPARE_H
+
+#include "views/digest/digest.h"
+
+/* Worst first. */
+enum outcome {
+	OUTCOME_REGRESSION,
+	OUTCOME_UNKNOWN,
+	OUTCOME_WARNING, /* a new failure of a rule that only warns */
+	OUTCOME_IMPROVEMENT,
+	OUTCOME_SAME,
+	OUTCOMES
+};
+
+extern const char *const outcome_names[OUTCOMES];
+
+enum measure_id {
+	MEASURE_FALLBACKS,
+	MEASURE_UNSERVED,
+	MEASURE_BUSY_POLL,
+	MEASURE_TIMEOUTS,
+	MEASURE_COST,
+	MEASURE_FAILURE,
+	/* The rest are states, which have no figure and so no threshold. */
+	MEASURES_WITH_THRESHOLDS,
+	MEASURE_CLOCKSOURCE = MEASURES_WITH_THRESHOLDS,
+	MEASURE_SUSPENSION,
+	MEASURE_ROUTE,
+	MEASURE_VERDICT,
+	MEASURE_RECORDING,
+	MEASURES
+};
+
+struct measure {
+	const char *name, *title;
+	const char *unit; /* "per_second", "share", "ns", or NULL if it has no one unit */
+	const char *help;
+	bool of_calls;
+};
+
+extern const struct measure measures[MEASURES];
+
+#define MIN_SHARE_CHANGE 0.05
+
+struct thresholds {
+	double of[MEASURES_WITH_THRESHOLDS]; /* as fractions of the old figure */
+	double min_rate;		     /* clock system calls a second */
+};
+
+#define DEFAULT_THRESHOLDS ((struct thresholds){ { 0.2, 0.2, 0.2, 1, 0.2, 1 }, 100 })
+
+struct change {
+	const struct measure *measure;
+	char *subject;
+	enum outcome outcome;
+	double old, new, limit; /* NAN where there is none; past the limit lies a regression */
+	const char *unit;	/* the measure's, unless that has none; also "count" */
+	char *old_state, *new_state;
+	char *note;   /* whole sentences, or NULL */
+	bool overall; /* about the host or an interface, not one workload or queue */
+	bool slight;  /* too small in both runs to be worth a line */
+};
+
+/* Start with the first three members set. */
+struct comparison {
+	const struct digest *old, *new;
+	const struct thresholds *thresholds;
+	struct table changes; /* worst first */
+	int64_t outcomes[OUTCOMES];
+	bool other_processes; /* the two did not watch the same ones */
+};
+
+/* Returns a negative errno for recordings of different kinds. */
+int compare(struct comparison *comparison);
+void comparison_release(struct comparison *comparison);
+
+/* A regression, unknown, or the same. */
+enum outcome overall_outcome(const struct comparison *comparison);
+
+/* For the parts of a comparison. A change starts out as the same, without figures. */
+PRINTF(3, 4)
+__attribute__((returns_nonnull)) struct change *
+add_change(struct comparison *comparison, enum measure_id measure, const char *subject, ...);
+void set_states(struct change *change, const char *old, const char *new);
+PRINTF(3, 4) void settle(struct change *change, enum outcome outcome, const char *note, ...);
+bool both_saw(const struct comparison *comparison, const char *signal);
+
+void compare_coverage(struct comparison *comparison);
+void compare_calls(struct comparison *comparison);
+void compare_traffic(struct comparison *comparison);
+void compare_costs(struct comparison *comparison);
+void compare_verdicts(struct comparison *comparison); /* after the calls */
+
+/* For a failure of both runs. rate is the change in its workload's rate, or NULL. */
+void compare_figures(struct comparison *comparison, const struct failure *old,
+		     const struct failure *new, const struct change *rate);
+
+/* "worker-*", from "worker-17" */
+struct words family_name(struct words name);
+
+#endif

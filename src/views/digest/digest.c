@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "views/digest/digest.h"
+
+#include <errno.h>
+#include <json-c/json.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "host/recording/reader.h"
+#include "record/types/clock.h"
+#include "record/types/names.h"
+#include "record/types/promise.h"
+#include "rules/engine.h"
+#include "util/text.h"
+#include "views/digest/notes.h"
+
+#define MAX_COSTS 256
+#define MAX_FINDINGS 4096
+
+static void close_period(struct clock_history *clock, int64_t now_ns)
+{
+	if (clock->latest.slow && now_ns > clock->latest.from_ns)
+		series_add(&clock->slow_ns, (struct span){ clock->latest.from_ns, now_ns },
+			   (double)(now_ns - clock->latest.from_ns));
+}
+
+static void note_source(struct clock_history *clock, int64_t now_ns, const char *name,
+			struct num readable)
+{
+	close_period(clock, now_ns);
+	clock->latest = (struct source_period){ now_ns, short_name(name),
+						readable.known && !readable.value };
+	if (clock->latest.slow)
+		clock->slowest = clock->latest;
+	if (clock->periods < SOURCES_KEPT)
+		clock->first[clock->periods] = clock->latest;
+	clock->periods++;
+}
+
+static void note_step(struct clock_history *clock, int64_t now_ns, const struct clock_step *step)
+{
+	series_add(&clock->steps, (struct span){ now_ns, now_ns }, 1);
+	if (magnitude(step->delta_ns.value) > clock->largest_step_ns)
+		clock->largest_step_ns = magnitude(step->delta_ns.value);
+}
+
+static void add_lost(int64_t *lost, const struct loss *loss, const char *signal)
+{
+	if (list_has(loss->signals, ",", probe_of_signal(signal).text) ||
+	    list_has(loss->signals, ",", signal))
+		*lost = add_clamped(*lost, loss->count.value);
+}
+
+static void note_loss(struct digest *digest, const struct loss *loss)
+{
+	struct span interval = { 0 };
+
+	digest->lost.all = add_clamped(digest->lost.all, loss->count.value);
+	add_lost(&digest->lost.calls, loss, "vdso.calls");
+	if (strcmp(loss->cause, "preempted") != 0)
+		add_lost(&digest->lost.calls_without_room, loss, "vdso.calls");
+	add_lost(&digest->lost.polls, loss, "napi.polls");
+	add_lost(&digest->lost.episodes, loss, "napi.suspension");
+	for (size_t i = 0; i < FIGURES; i++)
+		if (figures[i].signal)
+			add_lost(&digest->lost.figures[i], loss, figures[i].signal);
+	next_interval(&interval, digest->header, &loss->record);
+	series_add(&digest->lost.series, interval, (double)loss->count.value);
+}
+
+struct name cost_name(const struct bench_clock *cost)
+{
+	return make_name("%s by %s%s", short_name(cost->clock).text, short_name(cost->route).text,
+			 cost->time_namespace.value ? " in a time namespace" : "");
+}
+
+static void note_cost(struct digest *digest, const struct bench_clock *cost)
+{
+	struct bench_clock **slot;
+
+	if (table_size(&digest->costs) == MAX_COSTS)
+		return;
+	slot = table_get_named(&digest->costs, sizeof(void *), NULL, "%s", cost_name(cost).text);
+	record_free(*slot);
+	*slot = small_copy(&cost->record);
+}
+
+static enum recording_kind kind_of(const struct header *header)
+{
+	static const char *const commands[KIND_OTHER] = {
+		[KIND_TRACE] = "trace check top serve",
+		[KIND_VERIFY] = "verify",
+		[KIND_BENCH] = "bench",
+		[KIND_DOCTOR] = "doctor",
+		[KIND_TUNE] = "tune",
+	};
+	enum recording_kind kind = KIND_TRACE;
+
+	while (kind < KIND_OTHER && !list_has(commands[kind], " ", header_kind(header)))
+		kind++;
+	return kind;
+}
+
+/* Returns whether the record is fully accounted for. */
+static bool add_up(struct digest *digest, const struct record *record)
+{
+	const struct record_type *type = record->type;
+
+	if (type == &vdso_syscalls_type)
+		calls_add(&digest->calls, digest->header, (const void *)record);
+	else if (type == &vdso_callers_type)
+		calls_add_caller(&digest->calls, (const void *)record);
+	else if (type == &napi_activity_type)
+		traffic_add(&digest->queues, digest->header, (const void *)record,
+			    digest->with_series);
+	else if (type == &napi_settings_type)
+		traffic_note_settings(&digest->queues, (const void *)record);
+	else if (type == &verdict_type)
+		verdicts_add(&digest->stored, (const void *)record);
+	else if (type == &bench_clock_type)
+		note_cost(digest, (const void *)record);
+	else if (type == &bench_host_type)
+		record_keep(&digest->bench_host, record);
+	else if (type == &end_type)
+		record_keep(&digest->end, record);
+	else
+		return type == &header_type || type == &vdso_stacks_type ||
+		       type == &napi_suspend_type || type == &napi_resume_type ||
+		       type == &napi_promises_type || type == &promise_trial_type ||
+		       type == &process_seen_type;
+	return true;
+}
+
+static int digest_record(struct digest *digest, const struct record *record)
+{
+	const struct clock_source_change *change = RECORD_AS(clock_source_change, record);
+	const struct clock_source *source = RECORD_AS(clock_source, record);
+	const struct record_type *type = record->type;
+	int64_t now_ns;
+
+	if (type == &header_type) {
+		record_keep(&digest->header, record);
+		digest->kind = kind_of(digest->header);
+	}
+	now_ns = time_in_run(digest->header, record);
+	if (now_ns > digest->duration_ns)
+		digest->duration_ns = now_ns;
+	/* The state may be given again later on. */
+	if (source && !same_text(short_name(source->name).text, digest->clock.latest.name.text))
+		note_source(&digest->clock, digest->clock.periods ? now_ns : 0, source->name,
+			    source->vdso);
+	else if (change)
+		note_source(&digest->clock, now_ns, change->to, change->vdso);
+	else if (type == &clock_step_type)
+		note_step(&digest->clock, now_ns, (const void *)record);
+	else if (type == &loss_type)
+		note_loss(digest, (const void *)record);
+	if (!add_up(digest, record))
+		notes_add(&digest->topics, record);
+	return digest->onlooker && type != &verdict_type
+		       ? digest->onlooker->take(digest->onlooker, record)
+		       : 0;
+}
+
+/* Gives each record to the digest and to the rules, and the rules' verdicts to the digest. */
+struct reading {
+	struct sink sink, verdict_sink;
+	struct digest *digest;
+	struct engine engine;
+};
+
+static int take_both(struct sink *sink, const struct record *record)
+{
+	struct reading *reading = container_of(sink, struct reading, sink);
+	int error = digest_record(reading->digest, record);
+
+	return error ? error : reading->engine.sink.take(&reading->engine.sink, record);
+}
+
+static int take_verdict(struct sink *sink, const struct record *record)
+{
+	struct digest *digest = container_of(sink, struct reading, verdict_sink)->digest;
+
+	if (record->type == &verdict_type && digest_is_judged(digest))
+		verdicts_add(&digest->judged, (const void *)record);
+	return 0;
+}
+
+struct digest *digest_read(const char *path, const struct digest_options *options)
+{
+	struct digest *digest = xalloc(sizeof(*digest));
+	struct reading reading = { { take_both }, { take_verdict }, digest };
+	int error;
+
+	digest->path = strcmp(path, "-") ? path : "standard input";
+	digest->duration_ns = 1;
+	digest->with_series = options->with_series;
+	digest->onlooker = options->onlooker;
+	digest->queues = traffic_ranking();
+	digest->judged.by_policy_line = true;
+	calls_init(&digest->calls);
+	engine_init(&reading.engine, NULL, options->policy, NULL, &reading.verdict_sink);
+	reading.engine.max_findings = MAX_FINDINGS;
+	error = read_recording(path, &reading.sink);
+	engine_release(&reading.engine);
+	if (error) {
+		digest_free(digest);
+		return NULL;
+	}
+	digest->trust_stored = verdicts_count(&digest->stored) && !options->policy &&
+			       !end_is_cut_short(digest->end);
+	close_period(&digest->clock, digest->duration_ns);
+	calls_sort(&digest->calls);
+	ranking_sort(&digest->queues);
+	notes_sort(&digest->topics);
+	return digest;
+}
+
+void digest_free(struct digest *digest)
+{
+	if (!digest)
+		return;
+	record_free(digest->header);
+	record_free(digest->end);
+	record_free(digest->bench_host);
+	verdicts_release(&digest->stored);
+	verdicts_release(&digest->judged);
+	calls_release(&digest->calls);
+	ranking_clear(&digest->queues);
+	notes_release(&digest->topics);
+	table_clear(&digest->costs, record_free_at);
+	free(digest);
+}
+
+const struct verdicts *digest_verdicts(const struct digest *digest)
+{
+	return digest->trust_stored ? &digest->stored : &digest->judged;
+}
+
+bool digest_is_judged(const struct digest *digest)
+{
+	return *rules_for(digest->header);
+}
+
+bool digest_saw(const struct digest *digest, const char *signal)
+{
+	const char *mechanism = header_signal(digest->header, signal);
+
+	return mechanism && strcmp(mechanism, SIGNAL_MISSING) != 0;
+}
+
+double digest_seconds(const struct digest *digest)
+{
+	return digest->duration_ns > NSEC_PER_SEC ? (double)digest->duration_ns / NSEC_PER_SEC : 1;
+}
+
+struct name digest_clocksource(const struct digest *digest)
+{
+	const struct clock_history *clock = &digest->clock;
+	const char *first = clock->first[0].name.text, *latest = clock->latest.name.text;
+	const char *slowest = clock->slowest.name.text;
+
+	if (!clock->periods)
+		return make_name(
+			"%s",
+			short_name(digest->bench_host ? digest->bench_host->clocksource : NULL)
+				.text);
+	if (*slowest && strcmp(slowest, first) != 0 && strcmp(slowest, latest) != 0)
+		return make_name("%s, %s, then %s", first, slowest, latest);
+	return strcmp(first, latest) ? make_name("%s, then %s", first, latest)
+				     : make_name("%s", first);
+}
+
+struct words digest_start(const struct digest *digest)
+{
+	time_t seconds = digest->header->record.wall_ns / NSEC_PER_SEC;
+	struct words words;
+	struct tm parts;
+
+	strftime(words.text, sizeof(words.text), "%Y-%m-%d %H:%M:%S UTC",
+		 gmtime_r(&seconds, &parts));
+	return words;
+}

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* All that report and diff need of a recording, gathered in one pass and in bounded memory. */
+#ifndef VIEWS_DIGEST_DIGEST_H
+#define VIEWS_DIGEST_DIGEST_H
+
+#include "record/types/bench.h"
+#include "rules/policy.h"
+#include "views/digest/calls.h"
+#include "views/digest/traffic.h"
+#include "views/digest/verdicts.h"
+
+#define SOURCES_KEPT 64
+
+/* Commands whose recordings hold the same things share one. header_kind() has the command. */
+enum recording_kind {
+	KIND_TRACE, /* also from check, top and serve */
+	KIND_VERIFY,
+	KIND_BENCH,
+	KIND_DOCTOR,
+	KIND_TUNE,
+	KIND_OTHER, /* from a command that a later release has */
+};
+
+struct source_period {
+	int64_t from_ns;
+	struct words name;
+	bool slow; /* the vDSO cannot read it */
+};
+
+struct clock_history {
+	struct source_period first[SOURCES_KEPT], latest, slowest;
+	int64_t periods, largest_step_ns;
+	struct series slow_ns, steps;
+};
+
+struct digest {
+	const char *path;
+	enum recording_kind kind;
+	struct header *header;
+	struct end *end;
+	int64_t duration_ns; /* at least 1 */
+	struct verdicts stored, judged;
+	bool trust_stored;
+	struct clock_history clock;
+	struct calls calls;
+	struct ranking queues;
+	struct table topics;
+	struct bench_host *bench_host;
+	struct table costs; /* of struct bench_clock *, by cost_name() */
+	struct {
+		int64_t all, calls, polls, episodes;
+		int64_t calls_without_room; /* a full map can hide a process altogether */
+		int64_t figures[FIGURES];
+		struct series series;
+	} lost;
+	bool with_series;
+	struct sink *onlooker;
+};
+
+struct digest_options {
+	const struct policy *policy; /* may be NULL */
+	bool with_series;	     /* for each queue */
+	struct sink *onlooker;	     /* gets each record but the verdicts; may be NULL */
+};
+
+/* Returns NULL after reporting why. */
+struct digest *digest_read(const char *path, const struct digest_options *options);
+void digest_free(struct digest *digest); /* takes NULL */
+
+/* Those in the recording, unless it has none, is cut short, or a policy was given. */
+const struct verdicts *digest_verdicts(const struct digest *digest);
+
+/* A recording of bench or tune has nothing for a rule to judge. */
+bool digest_is_judged(const struct digest *digest);
+
+/* Whether the signal ("vdso.calls") had a source. */
+bool digest_saw(const struct digest *digest, const char *signal);
+
+/* As the rules take it: over the whole run, or over a second if that was shorter. */
+double digest_seconds(const struct digest *digest);
+
+/* "tsc", or "tsc, then hpet"; "?" if it was not recorded. */
+struct name digest_clocksource(const struct digest *digest);
+
+/* "2026-01-01 12:00:00 UTC" */
+struct words digest_start(const struct digest *digest);
+
+/* "CLOCK_MONOTONIC by vdso in a time namespace" */
+struct name cost_name(const struct bench_clock *cost);
+
+#endif
