@@ -13,9 +13,9 @@
 
 #define MARK_PLACES 1024
 
-enum mark {
+enum thread_mark {
 	MARK_FENTRY,
-	MARK_SPARE_FENTRY,
+	MARK_BACKUP_FENTRY,
 	MARK_SYS_ENTER,
 	MARK_SYS_EXIT,
 	MARKS
@@ -26,12 +26,12 @@ static volatile __u32 marks[MARK_PLACES][16];
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, TALLIES);
+	__uint(max_entries, RECOVERABLE_MISSES);
 	__type(key, __u32);
 	__type(value, __u64);
-} made_up SEC(".maps");
+} recovered_misses SEC(".maps");
 
-static __always_inline bool has_mark(struct task_struct *task, enum mark mark)
+static __always_inline bool has_mark(struct task_struct *task, enum thread_mark mark)
 {
 	__u32 tid = READ(task, pid);
 
@@ -39,7 +39,7 @@ static __always_inline bool has_mark(struct task_struct *task, enum mark mark)
 }
 
 /* Returns whether the thread had this very mark already. */
-static __always_inline bool leave_mark(struct task_struct *task, enum mark mark)
+static __always_inline bool leave_mark(struct task_struct *task, enum thread_mark mark)
 {
 	__u32 tid = READ(task, pid), own = tid * MARKS + mark;
 	volatile __u32 *place = marks[tid % MARK_PLACES];
@@ -50,9 +50,9 @@ static __always_inline bool leave_mark(struct task_struct *task, enum mark mark)
 }
 
 /* One skipped run of a program did no harm. */
-static __always_inline void make_up_for(__u32 tally)
+static __always_inline void count_recovered_miss(__u32 miss_key)
 {
-	__u64 *runs = bpf_map_lookup_elem(&made_up, &tally);
+	__u64 *runs = bpf_map_lookup_elem(&recovered_misses, &miss_key);
 
 	if (runs)
 		__sync_fetch_and_add(runs, 1);

@@ -2,16 +2,17 @@
 #ifndef BPF_BACKUPS_H
 #define BPF_BACKUPS_H
 
-/* Keys of the map "made_up": programs whose skipped runs another program can make up for. */
-enum tally {
-	NO_TALLY,
-	TALLY_GETTIME,
-	TALLY_TIMEOFDAY,
-	TALLY_GETTIME32,
-	TALLY_GETTIME32_TIME64,
-	TALLY_SYS_ENTER,
-	TALLY_SYS_EXIT,
-	TALLIES
+/* Keys of the map "recovered_misses": programs whose skipped runs another program can make up for.
+ */
+enum recoverable_miss {
+	NOT_RECOVERABLE,
+	MISSED_GETTIME,
+	MISSED_TIMEOFDAY,
+	MISSED_GETTIME32,
+	MISSED_GETTIME32_TIME64,
+	MISSED_SYS_ENTER,
+	MISSED_SYS_EXIT,
+	RECOVERABLE_MISSES
 };
 
 #endif

@@ -22,7 +22,7 @@ static const struct cgroup_piece blank_piece;
 /* A cgroup is never renamed, nor its id reused. Each place has an id, doubled, plus its verdict. */
 static volatile __u64 verdicts[VERDICT_PLACES];
 
-static long look_at_hierarchy(__u32 index, struct walk *walk)
+static long look_at_hierarchy(__u32 index, struct list_walk *walk)
 {
 	struct cgrp_cset_link *link;
 	struct cgroup *cgroup;
@@ -42,7 +42,7 @@ __noinline __u64 cgroup_placing(__u64 task_address)
 {
 	struct css_set *set = BPF_CORE_READ((struct task_struct *)task_address, cgroups);
 	struct list_head *links = (void *)set + bpf_core_field_offset(struct css_set, cgrp_links);
-	struct walk walk = { links, links, .found = BPF_CORE_READ(set, dfl_cgrp) };
+	struct list_walk walk = { links, links, .found = BPF_CORE_READ(set, dfl_cgrp) };
 
 	if (!level_of(walk.found))
 		bpf_loop(MAX_HIERARCHIES, look_at_hierarchy, &walk, 0);
@@ -114,14 +114,14 @@ __noinline __u64 remember_cgroup(__u64 cgroup_address)
 	return key.id;
 }
 
-struct comparison {
+struct name_comparison {
 	struct cgroup *leaf;
 	const char *name; /* the rest of the name at this level */
 	__u64 level, leaf_level;
 	__u64 matched;
 };
 
-static long find_mount_root(__u32 level, struct comparison *comparison)
+static long find_mount_root(__u32 level, struct name_comparison *comparison)
 {
 	if (cgroup_id_of(ancestor_at(comparison->leaf, level)) != config.cgroup_root_id)
 		return 0;
@@ -130,7 +130,7 @@ static long find_mount_root(__u32 level, struct comparison *comparison)
 	return 1;
 }
 
-static long compare_character(__u32 index, struct comparison *comparison)
+static long compare_character(__u32 index, struct name_comparison *comparison)
 {
 	char wanted = config.cgroup_path[index % CGROUP_PATH_SIZE], found = 0;
 	struct cgroup *next;
@@ -154,7 +154,7 @@ static long compare_character(__u32 index, struct comparison *comparison)
 __noinline int cgroup_in_scope(__u64 cgroup_address)
 {
 	struct cgroup *cgroup = (void *)cgroup_address;
-	struct comparison comparison = { cgroup, .leaf_level = BPF_CORE_READ(cgroup, level) };
+	struct name_comparison comparison = { cgroup, .leaf_level = BPF_CORE_READ(cgroup, level) };
 	__u64 id = cgroup_id_of(cgroup), known = verdicts[id % VERDICT_PLACES];
 
 	/* Kernels before 6.8 verify a global function that nothing calls. */

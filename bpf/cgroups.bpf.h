@@ -9,13 +9,13 @@
 extern __u64 cgroup_placing(__u64 task_address);
 
 /* The lists change under these walks, which is why each is bounded and checks what it finds. */
-struct walk {
+struct list_walk {
 	struct list_head *at, *head;
 	struct task_struct *task;
 	void *found;
 };
 
-static __always_inline bool advance(struct walk *walk)
+static __always_inline bool advance(struct list_walk *walk)
 {
 	struct list_head *at = walk->at;
 

@@ -69,7 +69,7 @@ static __always_inline bool comm_matches(struct task_struct *task)
 	return true;
 }
 
-static long look_at_parent(__u32 depth, struct climb *climb)
+static long look_at_parent(__u32 depth, struct ancestor_search *climb)
 {
 	struct task_struct *task = climb->at;
 
@@ -85,7 +85,7 @@ static long look_at_parent(__u32 depth, struct climb *climb)
 /* slowpath is a subreaper, so orphans stay below it and no fork needs watching. */
 static __always_inline bool descends_from_self(struct task_struct *task)
 {
-	struct climb climb = { task };
+	struct ancestor_search climb = { task };
 
 	bpf_loop(MAX_ANCESTORS, look_at_parent, &climb, 0);
 	return climb.matched;

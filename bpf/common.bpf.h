@@ -85,7 +85,7 @@ extern __u64 file_of_current(int fd);
 extern __u64 file_of_current_on(int fd, unsigned long magic);
 
 /* A search among a task's ancestors. */
-struct climb {
+struct ancestor_search {
 	void *at;
 	__u64 matched;
 };

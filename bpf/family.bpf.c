@@ -24,7 +24,7 @@ static __always_inline bool is_named(struct task_struct *task, __u32 pid)
 	return false;
 }
 
-static long look_at_ancestor(__u32 depth, struct climb *climb)
+static long look_at_ancestor(__u32 depth, struct ancestor_search *climb)
 {
 	struct task_struct *task = climb->at;
 	__u32 pid = visible_pid((__u64)task);
@@ -40,7 +40,7 @@ static long look_at_ancestor(__u32 depth, struct climb *climb)
 
 __noinline int task_in_family(__u64 task_address)
 {
-	struct climb climb = { (void *)task_address };
+	struct ancestor_search climb = { (void *)task_address };
 
 	if (config.pids[0])
 		bpf_loop(MAX_ANCESTORS, look_at_ancestor, &climb, 0);

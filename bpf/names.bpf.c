@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A process that keeps to the vDSO leaves no other trace, and a policy must tell it from one that
- * never ran. Every process of a run either ends in it or is there for a census.
+ * never ran. Every process of a run either ends in it or is there for a scan.
  */
 #include "names.h"
 
@@ -66,7 +66,7 @@ int names_exit(void *ctx)
 }
 
 SEC("iter/task")
-int names_census(struct bpf_iter__task *ctx)
+int names_scan(struct bpf_iter__task *ctx)
 {
 	struct task_struct *task = ctx->task;
 	struct name_sighting sighting = {};

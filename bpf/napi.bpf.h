@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reading NAPI instances and epoll sets, for the hooks and the censuses alike. */
+/* Reading NAPI instances and epoll sets, for the hooks and the scans alike. */
 #ifndef BPF_NAPI_BPF_H
 #define BPF_NAPI_BPF_H
 

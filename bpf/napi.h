@@ -75,7 +75,7 @@ struct napi_entry {
 	struct epoll_set poller;
 	__u32 poller_interval;
 	__u32 poller_tid;
-	__u64 census;	      /* the latest one that this instance is known to have reached */
+	__u64 scan;	      /* the latest one that this instance is known to have reached */
 	__u64 batch_began_ns; /* 0 once the application has come back for more */
 	__u64 batch_tid;
 	struct batch_peak batch_peak;
@@ -109,7 +109,7 @@ enum sighted {
 	SOCKET_NOT_INET,
 };
 
-/* From the epoll census: a set itself, or one of its sockets. */
+/* From the epoll scan: a set itself, or one of its sockets. */
 struct epoll_sighting {
 	__u64 set_id;
 	struct epoll_set set;
@@ -119,7 +119,7 @@ struct epoll_sighting {
 
 struct napi_data {
 	struct losses losses;
-	__u64 census;
+	__u64 scan;
 	__u64 watchdog_function;
 	__u64 transitions_second;
 	__u64 transitions_sent;

@@ -62,7 +62,7 @@ __noinline int napi_refresh(__u64 napi_address)
 		}
 		entry->identity.queue = -1;
 	}
-	entry->census = napi_data.census;
+	entry->scan = napi_data.scan;
 	BPF_CORE_READ_STR_INTO(&entry->identity.interface, dev, name);
 	entry->identity.net_ns = BPF_CORE_READ(dev, nd_net.net, ns.inum);
 	entry->identity.ifindex = BPF_CORE_READ(dev, ifindex);
@@ -101,7 +101,7 @@ static __always_inline void close_abandoned_episode(struct napi_struct *napi)
 }
 
 /* A position in each of three nested lists: namespaces, their devices, their instances. */
-struct walk {
+struct napi_walk {
 	void *first_net, *net;
 	void *dev_head, *dev;
 	void *napi_head, *napi;
@@ -116,7 +116,7 @@ static __always_inline void *next_of(struct list_head *node)
 	return BPF_CORE_READ(node, next);
 }
 
-static long take_step(__u32 index, struct walk *walk)
+static long take_step(__u32 index, struct napi_walk *walk)
 {
 	if (walk->napi && walk->napi != walk->napi_head) {
 		struct napi_struct *napi = CONTAINER(walk->napi, struct napi_struct, dev_list);
@@ -150,10 +150,10 @@ static long take_step(__u32 index, struct walk *walk)
 
 /* Run by the loader, under rcu_read_lock(). Returns whether it got all the way round. */
 SEC("raw_tp")
-int napi_census(void *ctx)
+int napi_scan(void *ctx)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
-	struct walk walk;
+	struct napi_walk walk;
 
 	/*
 	 * A failed read zeroes it without the verifier knowing. Before 6.7 that follows only a
@@ -162,13 +162,13 @@ int napi_census(void *ctx)
 	bpf_probe_read_kernel(&walk, sizeof(walk), NULL);
 	walk.first_net = MEMBER_ADDRESS(BPF_CORE_READ(task, nsproxy, net_ns), struct net, list);
 	walk.net = walk.first_net;
-	napi_data.census++;
+	napi_data.scan++;
 	bpf_loop(MAX_LIST_STEPS, take_step, &walk, 0);
 	return walk.done;
 }
 
 SEC("iter/task_file")
-int napi_epoll_census(struct bpf_iter__task_file *ctx)
+int napi_epoll_scan(struct bpf_iter__task_file *ctx)
 {
 	struct epoll_sighting sighting = {};
 	struct task_struct *task = ctx->task;

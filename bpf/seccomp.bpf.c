@@ -23,7 +23,7 @@ volatile struct filter_data filter_data SEC(".data.filters");
 
 static const __u16 clock_calls[] = { CLOCK_CALLS };
 
-struct trial {
+struct filter_run {
 	struct seccomp_filter *filter;
 	struct classic_instruction *next;
 	__u64 number, accumulator, suspect;
@@ -36,7 +36,7 @@ struct classic_instruction {
 };
 
 /* A filter that looks at more than the call's number and ABI is a suspect. */
-static long run_instruction(__u32 index, struct trial *trial)
+static long run_instruction(__u32 index, struct filter_run *trial)
 {
 	__u32 value = trial->accumulator, number = trial->number, action;
 	struct classic_instruction now;
@@ -89,13 +89,13 @@ __noinline int filter_may_refuse(__u64 filter_address, __u32 number)
 {
 	struct seccomp_filter *filter = (void *)filter_address;
 	struct sock_fprog_kern *program = BPF_CORE_READ(filter, prog, orig_prog);
-	struct trial trial = { .next = BPF_CORE_READ(program, filter), .number = number };
+	struct filter_run trial = { .next = BPF_CORE_READ(program, filter), .number = number };
 
 	bpf_loop(BPF_CORE_READ(program, len), run_instruction, &trial, 0);
 	return trial.suspect;
 }
 
-static long try_filter(__u32 index, struct trial *trial)
+static long try_filter(__u32 index, struct filter_run *trial)
 {
 	struct seccomp_filter *filter = trial->filter;
 
@@ -110,7 +110,7 @@ static long try_filter(__u32 index, struct trial *trial)
 
 __noinline int chain_may_refuse(__u64 filter_address, __u32 number)
 {
-	struct trial trial = { .filter = (void *)filter_address, .number = number };
+	struct filter_run trial = { .filter = (void *)filter_address, .number = number };
 
 	bpf_loop(MAX_FILTERS, try_filter, &trial, 0);
 	return trial.suspect;
@@ -153,7 +153,7 @@ int BPF_PROG(filters_exit, struct pt_regs *regs)
 }
 
 SEC("iter/task")
-int filters_census(struct bpf_iter__task *ctx)
+int filters_scan(struct bpf_iter__task *ctx)
 {
 	return ctx->task ? examine((void *)address_of(ctx->task)) : 0;
 }

@@ -48,14 +48,14 @@ struct iattr___stamps {
 #pragma clang attribute pop
 
 /* A change in progress, and the query that it may be hidden from. */
-struct change {
+struct stamp_change {
 	__u64 inode_address;
 	struct stamp_query query;
 };
 
 struct losses stamps_losses SEC(".data.stamps");
 
-PER_THREAD(struct change) stamps_changing SEC(".maps");
+PER_THREAD(struct stamp_change) stamps_changing SEC(".maps");
 
 static __always_inline bool keeps_stamps(struct inode *inode, const struct stamp_query *query)
 {
@@ -95,9 +95,10 @@ static __always_inline struct stamp_query *standing_query(struct inode *inode)
 }
 
 /* A change to a file on overlayfs has within it one to the file underneath. */
-static __always_inline struct change *change_to(struct inode *inode)
+static __always_inline struct stamp_change *change_to(struct inode *inode)
 {
-	struct change *change = bpf_map_lookup_elem(&stamps_changing, &(__u32){ current_tid() });
+	struct stamp_change *change =
+		bpf_map_lookup_elem(&stamps_changing, &(__u32){ current_tid() });
 
 	return change && change->inode_address == (__u64)inode ? change : NULL;
 }
@@ -108,14 +109,14 @@ static __always_inline int before_change(struct inode *inode)
 	__u32 tid = current_tid();
 
 	if (query)
-		store(&stamps_changing, &tid, &(struct change){ (__u64)inode, *query });
+		store(&stamps_changing, &tid, &(struct stamp_change){ (__u64)inode, *query });
 	else if (change_to(inode))
 		bpf_map_delete_elem(&stamps_changing, &tid);
 	return 0;
 }
 
 /* Once for each query, however many writes follow. */
-static __always_inline void report_change(enum stamp_event_kind kind, struct target file,
+static __always_inline void report_change(enum stamp_event_kind kind, struct stamp_target file,
 					  const struct stamp_query *query)
 {
 	struct file_id id = id_of(file.inode);
@@ -129,9 +130,9 @@ static __always_inline void report_change(enum stamp_event_kind kind, struct tar
 	bpf_map_delete_elem(&stamps_queries, &id);
 }
 
-static __always_inline int after_change(struct target file, bool changed)
+static __always_inline int after_change(struct stamp_target file, bool changed)
 {
-	struct change *change = change_to(file.inode);
+	struct stamp_change *change = change_to(file.inode);
 
 	if (!change)
 		return 0;
@@ -142,7 +143,8 @@ static __always_inline int after_change(struct target file, bool changed)
 }
 
 /* Only the end of this change is seen, so the query may have come while it ran. */
-static __always_inline void after_unplaced_change(enum stamp_event_kind kind, struct target file)
+static __always_inline void after_unplaced_change(enum stamp_event_kind kind,
+						  struct stamp_target file)
 {
 	struct stamp_query *query = standing_query(file.inode);
 
@@ -348,11 +350,11 @@ int BPF_PROG(stamps_fault_return, struct file *file)
 	return in_page_fault() ? after_change(target_of((void *)address_of(file)), true) : 0;
 }
 
-static __always_inline struct target target_named(struct dentry *name)
+static __always_inline struct stamp_target target_named(struct dentry *name)
 {
 	struct dentry *dentry = (void *)address_of(name);
 
-	return (struct target){ dentry, BPF_CORE_READ(dentry, d_inode) };
+	return (struct stamp_target){ dentry, BPF_CORE_READ(dentry, d_inode) };
 }
 
 /* Every truncation passes here, by a path or by any way of opening a file. */

@@ -45,14 +45,15 @@ static __always_inline struct stamps stamps_of(struct inode *inode)
 }
 
 /* A file that is being changed. Under overlayfs the inode need not be the name's own. */
-struct target {
+struct stamp_target {
 	struct dentry *dentry;
 	struct inode *inode;
 };
 
-static __always_inline struct target target_of(struct file *file)
+static __always_inline struct stamp_target target_of(struct file *file)
 {
-	return (struct target){ BPF_CORE_READ(file, f_path.dentry), BPF_CORE_READ(file, f_inode) };
+	return (struct stamp_target){ BPF_CORE_READ(file, f_path.dentry),
+				      BPF_CORE_READ(file, f_inode) };
 }
 
 static __always_inline struct file_id id_of(struct inode *inode)
@@ -91,7 +92,7 @@ static __always_inline struct stamp_event *begin_event(enum stamp_event_kind kin
 	return event;
 }
 
-static __always_inline void name_file(struct stamp_event *event, struct target file)
+static __always_inline void name_file(struct stamp_event *event, struct stamp_target file)
 {
 	struct dentry *dentry = file.dentry;
 	struct inode *inode = file.inode;

@@ -27,7 +27,7 @@ static long note_superblock(__u32 index, struct ring *ring)
 
 /* Run by the loader. */
 SEC("raw_tp")
-int stamps_census(void *ctx)
+int stamps_scan(void *ctx)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
 	void *start = (void *)BPF_CORE_READ(task, fs, root.dentry, d_sb) +

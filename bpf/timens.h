@@ -80,7 +80,7 @@ struct timens_place {
 	__u32 pid_ns;
 };
 
-/* From the census: one process, or the oldest of several that are alike. */
+/* From the scan: one process, or the oldest of several that are alike. */
 struct timens_member {
 	struct actor actor;
 	struct timens own;

@@ -26,7 +26,7 @@ __noinline int timens_describe_member(__u64 task_address, struct timens_member *
 	return 1;
 }
 
-/* The census */
+/* The scan */
 
 static __always_inline bool describe_process(struct task_struct *leader,
 					     struct timens_member *member)
@@ -37,20 +37,23 @@ static __always_inline bool describe_process(struct task_struct *leader,
 	       timens_describe_member((__u64)task, member);
 }
 
-struct likeness {
+struct member_group_key {
 	struct timens_place place;
 	__u32 own, for_children;
 	__u16 in_scope, stands_apart;
 	__u32 is_visitor;
 };
 
-/* The processes that slowpath's pid namespace hides. The loader empties it after each census. */
-SPARSE_HASH(struct likeness, struct timens_member, MAX_OUTSIDE_GROUPS) timens_outside SEC(".maps");
+/* The processes that slowpath's pid namespace hides. The loader empties it after each scan. */
+SPARSE_HASH(struct member_group_key, struct timens_member, MAX_OUTSIDE_GROUPS)
+timens_outside SEC(".maps");
 
 static __always_inline void note_outsider(const struct timens_member *member)
 {
-	struct likeness key = { member->place,	  member->own.inum,	member->for_children.inum,
-				member->in_scope, member->stands_apart, member->is_visitor };
+	struct member_group_key key = {
+		member->place,	  member->own.inum,	member->for_children.inum,
+		member->in_scope, member->stands_apart, member->is_visitor
+	};
 	struct timens_member *group = bpf_map_lookup_elem(&timens_outside, &key);
 
 	if (group)
@@ -59,10 +62,10 @@ static __always_inline void note_outsider(const struct timens_member *member)
 		__sync_fetch_and_add(&timens_data.losses.map_full, 1);
 }
 
-/* It is too large for the stack, and there is one census at a time. */
+/* It is too large for the stack, and there is one scan at a time. */
 static struct timens_member counted;
 
-static long visit_process(__u32 index, struct walk *ring)
+static long visit_process(__u32 index, struct list_walk *ring)
 {
 	struct task_struct *task;
 
@@ -79,7 +82,7 @@ static long visit_process(__u32 index, struct walk *ring)
  * under rcu_read_lock() like the rest, which walks the kernel's ring of processes for the others.
  */
 SEC("iter/task")
-int timens_census(struct bpf_iter__task *ctx)
+int timens_scan(struct bpf_iter__task *ctx)
 {
 	struct task_struct *task = ctx->task;
 
@@ -88,14 +91,14 @@ int timens_census(struct bpf_iter__task *ctx)
 			BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), group_leader);
 		struct list_head *ring = LIST_IN(task_struct, self, tasks);
 
-		bpf_loop(PID_MAX_LIMIT, visit_process, &(struct walk){ ring, ring }, 0);
+		bpf_loop(PID_MAX_LIMIT, visit_process, &(struct list_walk){ ring, ring }, 0);
 	}
 	if (task && task->pid == task->tgid && describe_process((void *)address_of(task), &counted))
 		bpf_seq_write(ctx->meta->seq, &counted, sizeof(counted));
 	return 0;
 }
 
-/* Processes that end between one census and the next */
+/* Processes that end between one scan and the next */
 
 struct stray_key {
 	struct timens_place place;

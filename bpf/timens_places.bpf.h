@@ -116,7 +116,7 @@ static __always_inline bool can_be_compared(struct task_struct *task, struct tas
 	       pid_namespace_of(other) == pid_namespace_of(task) && !is_launcher(other);
 }
 
-static long look_at_neighbour(__u32 index, struct walk *walk)
+static long look_at_neighbour(__u32 index, struct list_walk *walk)
 {
 	struct task_struct *task = walk->task, *other;
 
@@ -136,7 +136,7 @@ __noinline __u64 timens_eldest_beside(__u64 task_address)
 	struct task_struct *task = (void *)task_address, *init = init_of(task);
 	struct css_set *set = BPF_CORE_READ(task, cgroups);
 	struct list_head *tasks = LIST_IN(css_set, set, tasks);
-	struct walk walk = { tasks, tasks, task };
+	struct list_walk walk = { tasks, tasks, task };
 
 	/* In the root cgroup the list starts with every kernel thread. */
 	if (BPF_CORE_READ(init, cgroups) == set && can_be_compared(task, init))

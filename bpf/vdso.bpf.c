@@ -47,9 +47,9 @@ static __always_inline int by_fentry(struct task_struct *task, struct pt_regs *r
 }
 
 static __noinline int stand_in(struct pt_regs *regs, bool compat, enum vdso_call which,
-			       enum tally tally)
+			       enum recoverable_miss miss_key)
 {
-	make_up_for(tally);
+	count_recovered_miss(miss_key);
 	return by_fentry(current_task(), regs, compat, which);
 }
 
@@ -62,13 +62,13 @@ static __noinline int stand_in(struct pt_regs *regs, bool compat, enum vdso_call
 	}                                                    \
 	struct semicolon
 
-#define SPARE(section, name, compat, which, tally)                 \
-	section int BPF_PROG(name, struct pt_regs *regs)           \
-	{                                                          \
-		if (leave_mark(current_task(), MARK_SPARE_FENTRY)) \
-			stand_in(regs, compat, which, tally);      \
-		return 0;                                          \
-	}                                                          \
+#define BACKUP(section, name, compat, which, miss_key)              \
+	section int BPF_PROG(name, struct pt_regs *regs)            \
+	{                                                           \
+		if (leave_mark(current_task(), MARK_BACKUP_FENTRY)) \
+			stand_in(regs, compat, which, miss_key);    \
+		return 0;                                           \
+	}                                                           \
 	struct semicolon
 
 ENTRY(FENTRY_NATIVE("clock_gettime"), vdso_gettime, false, VDSO_CLOCK_GETTIME);
@@ -82,12 +82,12 @@ ENTRY(FENTRY_COMPAT("sys_time32"), vdso32_time, true, VDSO_TIME);
 ENTRY(FENTRY_COMPAT("sys_clock_getres_time32"), vdso32_getres, true, VDSO_CLOCK_GETRES);
 ENTRY(FENTRY_COMPAT("sys_clock_getres"), vdso32_getres64, true, VDSO_CLOCK_GETRES);
 
-SPARE(FENTRY_NATIVE("clock_gettime"), spare_gettime, false, VDSO_CLOCK_GETTIME, TALLY_GETTIME);
-SPARE(FENTRY_NATIVE("gettimeofday"), spare_timeofday, false, VDSO_GETTIMEOFDAY, TALLY_TIMEOFDAY);
-SPARE(FENTRY_COMPAT("sys_clock_gettime32"), spare32_gettime, true, VDSO_CLOCK_GETTIME,
-      TALLY_GETTIME32);
-SPARE(FENTRY_COMPAT("sys_clock_gettime"), spare32_gettime64, true, VDSO_CLOCK_GETTIME,
-      TALLY_GETTIME32_TIME64);
+BACKUP(FENTRY_NATIVE("clock_gettime"), backup_gettime, false, VDSO_CLOCK_GETTIME, MISSED_GETTIME);
+BACKUP(FENTRY_NATIVE("gettimeofday"), backup_timeofday, false, VDSO_GETTIMEOFDAY, MISSED_TIMEOFDAY);
+BACKUP(FENTRY_COMPAT("sys_clock_gettime32"), backup32_gettime, true, VDSO_CLOCK_GETTIME,
+       MISSED_GETTIME32);
+BACKUP(FENTRY_COMPAT("sys_clock_gettime"), backup32_gettime64, true, VDSO_CLOCK_GETTIME,
+       MISSED_GETTIME32_TIME64);
 
 /* Stock tracepoints */
 
@@ -105,7 +105,7 @@ int BPF_PROG(vdso_enter, struct pt_regs *regs)
 	struct task_struct *task = current_task();
 
 	if (leave_mark(task, MARK_SYS_ENTER))
-		make_up_for(TALLY_SYS_EXIT);
+		count_recovered_miss(MISSED_SYS_EXIT);
 	return by_tracepoint(task, regs);
 }
 
@@ -220,7 +220,7 @@ int BPF_PROG(vdso_forbidden, bool permitted)
 
 /* On stock tracepoints, a call that leaves the kernel unseen was skipped, or was answered. */
 TRACEPOINT("sys_exit")
-int BPF_PROG(spare_exit, struct pt_regs *regs, long result)
+int BPF_PROG(backup_exit, struct pt_regs *regs, long result)
 {
 	struct task_struct *task = current_task();
 	bool entered = has_mark(task, MARK_SYS_ENTER), repeated = leave_mark(task, MARK_SYS_EXIT);
@@ -239,6 +239,6 @@ int BPF_PROG(spare_exit, struct pt_regs *regs, long result)
 	if (!repeated || result < 0 || result == (long)READ(regs, orig_ax) || READ(task, ptrace) ||
 	    !(config.duties & (CALLS_BY_TRACEPOINT | SHIFTED_READS_BY_TRACEPOINT)))
 		return 0;
-	make_up_for(TALLY_SYS_ENTER);
+	count_recovered_miss(MISSED_SYS_ENTER);
 	return by_tracepoint(task, regs);
 }

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# bash completion. The program itself says what may come next: see src/cli/complete.h.
+# bash completion. The program itself says what may come next: see src/complete.h.
 
 _slowpath() {
 	# shellcheck disable=SC2034 # _init_completion sets them all

@@ -1,6 +1,6 @@
 #compdef slowpath
 # SPDX-License-Identifier: GPL-2.0-only
-# zsh completion. The program itself says what may come next: see src/cli/complete.h.
+# zsh completion. The program itself says what may come next: see src/complete.h.
 
 local -a answer candidates
 local kind number line program=${(Q)words[1]}

@@ -44,7 +44,7 @@ static int parse_growth(const char *text, double *fraction)
 static int parse_threshold(const struct option_spec *spec, const char *text, void *value)
 {
 	const char *equals = strchr(text, '=');
-	struct name name = make_name("%.*s", equals ? (int)(equals - text) : 0, text);
+	struct text512 name = format_text("%.*s", equals ? (int)(equals - text) : 0, text);
 	struct thresholds *thresholds = value;
 	bool matched = false;
 	double fraction;

@@ -30,7 +30,7 @@ void print_rule_help(const struct rule *const *chosen)
 	puts("\nExit status: 0 fine, 1 a rule failed, 2 could not run, 3 nothing failed but something is unknown.");
 }
 
-enum exit_status run_and_judge_through(const struct run_options *options,
+enum exit_status run_and_check_through(const struct run_options *options,
 				       const struct rule *const *chosen, struct stage *stage)
 {
 	struct ci_output ci = { 0 };
@@ -59,7 +59,7 @@ enum exit_status run_and_judge_through(const struct run_options *options,
 	return status;
 }
 
-enum exit_status run_and_judge(const struct run_options *options, const struct rule *const *chosen)
+enum exit_status run_and_check(const struct run_options *options, const struct rule *const *chosen)
 {
-	return run_and_judge_through(options, chosen, NULL);
+	return run_and_check_through(options, chosen, NULL);
 }

@@ -11,10 +11,10 @@ extern const struct option_spec verdict_option_specs[];
 void print_rule_help(const struct rule *const *chosen);
 
 /* Run, print the verdicts, and return the exit status. */
-enum exit_status run_and_judge(const struct run_options *options, const struct rule *const *chosen);
+enum exit_status run_and_check(const struct run_options *options, const struct rule *const *chosen);
 
 /* The same, with a stage ahead of the rules. */
-enum exit_status run_and_judge_through(const struct run_options *options,
+enum exit_status run_and_check_through(const struct run_options *options,
 				       const struct rule *const *chosen, struct stage *stage);
 
 #endif

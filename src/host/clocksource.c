@@ -44,14 +44,14 @@ int deny_clock_calls(void)
 		       : 0;
 }
 
-struct trial {
+struct vdso_read_test {
 	int clock;
 	struct num served;
 };
 
 static void *read_with_syscall_denied(void *argument)
 {
-	struct trial *trial = argument;
+	struct vdso_read_test *trial = argument;
 	struct timespec now;
 
 	if (!deny_clock_calls())
@@ -61,7 +61,7 @@ static void *read_with_syscall_denied(void *argument)
 
 struct num read_stays_in_vdso(int clock)
 {
-	struct trial trial = { .clock = clock };
+	struct vdso_read_test trial = { .clock = clock };
 	pthread_t thread;
 
 	if (getauxval(AT_SYSINFO_EHDR) &&

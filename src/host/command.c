@@ -52,7 +52,7 @@ int command_find(const char *program)
 }
 
 /* Add slowpath's children, but for those in `except`, to a table of pids. */
-static void list_children(struct table *children, const struct table *except)
+static void list_children(struct hash_map *children, const struct hash_map *except)
 {
 	DIR *proc = opendir("/proc");
 
@@ -65,8 +65,9 @@ static void list_children(struct table *children, const struct table *except)
 			continue;
 		pid = (pid_t)number;
 		if (!proc_stat_read(pid, &stat) && stat.parent == getpid() &&
-		    !(except && table_find(except, &pid, sizeof(pid))))
-			*(pid_t *)table_get(children, &pid, sizeof(pid), sizeof(pid), NULL) = pid;
+		    !(except && hash_map_find(except, &pid, sizeof(pid))))
+			*(pid_t *)hash_map_get(children, &pid, sizeof(pid), sizeof(pid), NULL) =
+				pid;
 	}
 	if (proc)
 		closedir(proc);
@@ -114,51 +115,51 @@ int command_start(struct command *command, char *const *argv, bool stdout_to_std
 
 bool command_reap(struct command *command)
 {
-	struct table running = { 0 };
+	struct hash_map running = { 0 };
 	bool any;
 	int status;
 
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
-		void *inherited = table_find(&command->inherited, &pid, sizeof(pid));
+		void *inherited = hash_map_find(&command->inherited, &pid, sizeof(pid));
 
 		if (inherited)
-			table_remove(&command->inherited, inherited);
+			hash_map_remove(&command->inherited, inherited);
 		else if (pid == command->pid && !command->exit_status.known)
 			command->exit_status = NUM(WIFEXITED(status) ? WEXITSTATUS(status)
 								     : 128 + WTERMSIG(status));
 	}
-	if (!table_size(&command->inherited))
+	if (!hash_map_size(&command->inherited))
 		return has_children();
 	list_children(&running, &command->inherited);
-	any = table_size(&running);
-	table_clear(&running, NULL);
+	any = hash_map_size(&running);
+	hash_map_clear(&running, NULL);
 	return any;
 }
 
 void command_stop(struct command *command)
 {
 	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + STOP_GRACE_NS;
-	struct table asked = { 0 };
+	struct hash_map asked = { 0 };
 
 	/* As each child ends, its own children become ours. */
 	while (command_reap(command)) {
-		struct table running = { 0 };
+		struct hash_map running = { 0 };
 
 		if (clock_ns(CLOCK_MONOTONIC) > deadline_ns) {
 			log_warning("the command did not end on SIGTERM, and is still running");
 			break;
 		}
 		list_children(&running, &command->inherited);
-		table_for_each(pid_t, pid, &running) {
+		hash_map_for_each(pid_t, pid, &running) {
 			bool first;
 
-			table_get(&asked, pid, sizeof(*pid), 0, &first);
+			hash_map_get(&asked, pid, sizeof(*pid), 0, &first);
 			if (first)
 				kill(*pid, SIGTERM);
 		}
-		table_clear(&running, NULL);
+		hash_map_clear(&running, NULL);
 		usleep(20000);
 	}
-	table_clear(&asked, NULL);
-	table_clear(&command->inherited, NULL);
+	hash_map_clear(&asked, NULL);
+	hash_map_clear(&command->inherited, NULL);
 }

@@ -12,7 +12,7 @@ struct command {
 	pid_t pid;
 	struct num exit_status;
 	/* Children that slowpath was born with, as after `server & exec slowpath`. */
-	struct table inherited;
+	struct hash_map inherited;
 };
 
 /* Fails with a message unless the program can be found and executed. */

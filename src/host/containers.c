@@ -14,7 +14,7 @@
 #define MAX_FILE_BYTES (4 << 20)
 #define MAX_NAME_BYTES 400
 
-struct search {
+struct name_search {
 	const char *root, *id;
 	char *name;
 };
@@ -23,7 +23,7 @@ struct search {
  * NULL once the name is found. A user owns some of these files, so even on the live host only
  * regular ones are opened.
  */
-static FILE *open_regular(const struct search *search, const char *path)
+static FILE *open_regular(const struct name_search *search, const char *path)
 {
 	const char *root = tree_is_live(search->root) ? "/" : search->root;
 	FILE *file = search->name ? NULL : tree_open(root, "%s", path);
@@ -35,7 +35,7 @@ static FILE *open_regular(const struct search *search, const char *path)
 	return NULL;
 }
 
-static struct json_object *read_json(const struct search *search, struct name path)
+static struct json_object *read_json(const struct name_search *search, struct text512 path)
 {
 	FILE *file = open_regular(search, path.text);
 	struct json_object *object;
@@ -58,7 +58,7 @@ static const char *member(struct json_object *object, const char *name)
 }
 
 /* CRI-O and cri-dockerd name a container k8s_CONTAINER_POD_NAMESPACE_UID_ATTEMPT. */
-static void found(struct search *search, const char *name)
+static void found(struct name_search *search, const char *name)
 {
 	char container[64], pod[254], space[64];
 
@@ -73,24 +73,24 @@ static void found(struct search *search, const char *name)
 /* The kubelet links each container's log as POD_NAMESPACE_CONTAINER-ID.log. */
 static void look_at_log(void *context, const char *file)
 {
-	struct search *search = context;
+	struct name_search *search = context;
 	const char *id = strrchr(file, '-');
 
-	if (id && !strcmp(id, make_name("-%s.log", search->id).text)) {
-		struct name stem = make_name("%.*s", (int)(id - file), file);
+	if (id && !strcmp(id, format_text("-%s.log", search->id).text)) {
+		struct text512 stem = format_text("%.*s", (int)(id - file), file);
 		char container[64], pod[254], space[64];
 
 		if (sscanf(stem.text, "%253[^_]_%63[^_]_%63[^_]", pod, space, container) == 3)
-			found(search, make_name("%s/%s/%s", space, pod, container).text);
+			found(search, format_text("%s/%s/%s", space, pod, container).text);
 	}
 }
 
 /* The bundle is there before the container starts, which the kubelet's link is not. */
-static void look_in_containerd(struct search *search, const char *state, const char *space)
+static void look_in_containerd(struct name_search *search, const char *state, const char *space)
 {
 	struct json_object *config =
-		read_json(search, make_name("%s/io.containerd.runtime.v2.task/%s/%s/config.json",
-					    state, space, search->id));
+		read_json(search, format_text("%s/io.containerd.runtime.v2.task/%s/%s/config.json",
+					      state, space, search->id));
 	struct json_object *notes = json_object_object_get(config, "annotations");
 	const char *owner = member(notes, "io.kubernetes.cri.sandbox-namespace");
 	const char *pod = member(notes, "io.kubernetes.cri.sandbox-name");
@@ -98,22 +98,22 @@ static void look_in_containerd(struct search *search, const char *state, const c
 
 	if (owner && pod)
 		found(search,
-		      make_name("%s/%s/%s", owner, pod, container ? container : "POD").text);
+		      format_text("%s/%s/%s", owner, pod, container ? container : "POD").text);
 	found(search, member(notes, "nerdctl/name"));
 	json_object_put(config);
 }
 
-static void look_in_docker(struct search *search, const char *data)
+static void look_in_docker(struct name_search *search, const char *data)
 {
 	struct json_object *config =
-		read_json(search, make_name("%s/containers/%s/config.v2.json", data, search->id));
+		read_json(search, format_text("%s/containers/%s/config.v2.json", data, search->id));
 	const char *name = member(config, "Name");
 
 	found(search, name ? name + (*name == '/') : NULL);
 	json_object_put(config);
 }
 
-static void look_in_list(struct search *search, struct name path)
+static void look_in_list(struct name_search *search, struct text512 path)
 {
 	struct json_object *list = read_json(search, path);
 	size_t count =
@@ -131,24 +131,24 @@ static void look_in_list(struct search *search, struct name path)
 }
 
 /* Podman and CRI-O share this layout. Containers started with --rm are in the second list. */
-static void look_in_storage(struct search *search, const char *storage)
+static void look_in_storage(struct name_search *search, const char *storage)
 {
 	static const char *const drivers[] = { "overlay", "vfs", "btrfs", "zfs" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(drivers); i++) {
 		look_in_list(search,
-			     make_name("%s/%s-containers/containers.json", storage, drivers[i]));
-		look_in_list(search, make_name("%s/%s-containers/volatile-containers.json", storage,
-					       drivers[i]));
+			     format_text("%s/%s-containers/containers.json", storage, drivers[i]));
+		look_in_list(search, format_text("%s/%s-containers/volatile-containers.json",
+						 storage, drivers[i]));
 	}
 }
 
-static void look_where_configured(struct search *search)
+static void look_where_configured(struct name_search *search)
 {
-	struct json_object *docker = read_json(search, make_name("/etc/docker/daemon.json"));
+	struct json_object *docker = read_json(search, format_text("/etc/docker/daemon.json"));
 	char *setting =
 		line_after(open_regular(search, "/etc/containers/storage.conf"), "graphroot");
-	struct name storage;
+	struct text512 storage;
 
 	if (member(docker, "data-root"))
 		look_in_docker(search, member(docker, "data-root"));
@@ -158,18 +158,19 @@ static void look_where_configured(struct search *search)
 	free(setting);
 }
 
-static void look_in_home(struct search *search, const char *cgroup)
+static void look_in_home(struct name_search *search, const char *cgroup)
 {
 	FILE *users = open_regular(search, "/etc/passwd");
 	const struct passwd *user;
 
 	while (users && (user = fgetpwent(users))) {
-		if (strstr(cgroup, make_name("/user.slice/user-%u.slice/", user->pw_uid).text) !=
+		if (strstr(cgroup, format_text("/user.slice/user-%u.slice/", user->pw_uid).text) !=
 		    cgroup)
 			continue;
-		look_in_storage(search,
-				make_name("%s/.local/share/containers/storage", user->pw_dir).text);
-		look_in_docker(search, make_name("%s/.local/share/docker", user->pw_dir).text);
+		look_in_storage(
+			search,
+			format_text("%s/.local/share/containers/storage", user->pw_dir).text);
+		look_in_docker(search, format_text("%s/.local/share/docker", user->pw_dir).text);
 	}
 	if (users)
 		fclose(users);
@@ -177,7 +178,7 @@ static void look_in_home(struct search *search, const char *cgroup)
 
 char *container_name(const char *root, const char *id, const char *cgroup)
 {
-	struct search search = { root, id };
+	struct name_search search = { root, id };
 
 	/* LXC and systemd-nspawn put the name itself in the cgroup's path. */
 	if (strlen(id) != CONTAINER_ID_DIGITS)

@@ -45,13 +45,13 @@ static const char *find_hypervisor(const char *root, const char *available)
 /* The kernel lists the clocksources best first, and takes the best unless it is told otherwise. */
 static const char *who_chose(const struct clock_source *source)
 {
-	if (list_has(source->parameters, " ", make_name("clocksource=%s", source->name).text))
+	if (list_has(source->parameters, " ", format_text("clocksource=%s", source->name).text))
 		return "parameter";
 	if (!source->available)
 		return NULL;
-	if (!same_text(
-		    make_name("%.*s", (int)strcspn(source->available, " "), source->available).text,
-		    source->name))
+	if (!same_text(format_text("%.*s", (int)strcspn(source->available, " "), source->available)
+			       .text,
+		       source->name))
 		return "sysfs";
 	return list_has(source->available, " ", "tsc") || clocksource_is_counter(source->name) ||
 			       (clocksource_is_paravirtual(source->name) && !source->tsc_rejection)

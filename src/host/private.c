@@ -20,7 +20,7 @@
 #define MAX_LINKS 40
 
 /* A name in a directory that is held open, so that nothing above it can be swapped. */
-struct place {
+struct directory_entry {
 	int directory;
 	char *path;
 	const char *name; /* within the path */
@@ -39,13 +39,13 @@ static bool is_trusted(uid_t owner)
 	       (sudo && !parse_integer(sudo, 0, UINT32_MAX, &invoker) && owner == invoker);
 }
 
-static int object(struct place *place, const char *objection)
+static int object(struct directory_entry *place, const char *objection)
 {
 	place->objection = objection;
 	return -EPERM;
 }
 
-static int descend(struct place *place, const char *name, int flags)
+static int descend(struct directory_entry *place, const char *name, int flags)
 {
 	int directory = openat(place->directory, name, O_PATH | O_DIRECTORY | O_CLOEXEC | flags);
 
@@ -58,7 +58,7 @@ static int descend(struct place *place, const char *name, int flags)
 }
 
 /* A link's owner and text come from one descriptor. target stays empty for anything else. */
-static int examine(struct place *place, char target[PATH_MAX])
+static int examine(struct directory_entry *place, char target[PATH_MAX])
 {
 	int handle = openat(place->directory, place->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	struct statfs file_system;
@@ -82,12 +82,12 @@ static int examine(struct place *place, char target[PATH_MAX])
 	return error;
 }
 
-static int walk(struct place *place, const char *path)
+static int walk(struct directory_entry *place, const char *path)
 {
 	char *rest = xstrdup(path);
 	int links = 0, error = *path ? 0 : -ENOENT;
 
-	*place = (struct place){ .directory = AT_FDCWD, .path = rest, .name = "." };
+	*place = (struct directory_entry){ .directory = AT_FDCWD, .path = rest, .name = "." };
 	while (!error && rest) {
 		char target[PATH_MAX] = "";
 
@@ -110,7 +110,7 @@ static int walk(struct place *place, const char *path)
 	return error;
 }
 
-static void leave(struct place *place)
+static void leave(struct directory_entry *place)
 {
 	if (place->directory >= 0)
 		close(place->directory);
@@ -124,7 +124,7 @@ static bool is_foreign(const struct stat *status)
 }
 
 /* Opens without blocking unless a FIFO was found, in case one has been put there since. */
-static int open_existing(struct place *place, int flags)
+static int open_existing(struct directory_entry *place, int flags)
 {
 	int hurry = S_ISFIFO(place->status.st_mode) || place->in_proc ? 0 : O_NONBLOCK, fd;
 	struct stat opened;
@@ -145,7 +145,7 @@ static int open_existing(struct place *place, int flags)
 	return fd;
 }
 
-static int open_at(struct place *place, int flags)
+static int open_at(struct directory_entry *place, int flags)
 {
 	int fd;
 
@@ -159,7 +159,7 @@ static int open_at(struct place *place, int flags)
 
 int open_trusted(const char *path, int flags)
 {
-	struct place place;
+	struct directory_entry place;
 	int result = walk(&place, path);
 
 	if (!result)
@@ -171,7 +171,7 @@ int open_trusted(const char *path, int flags)
 static int make_directory(const char *path)
 {
 	char *bare = xstrdup(path);
-	struct place place;
+	struct directory_entry place;
 	int error;
 
 	for (size_t length = strlen(bare); length > 1 && bare[length - 1] == '/';)
@@ -192,7 +192,7 @@ int open_trusted_directory(const char *path, bool create)
 }
 
 /* Its owner could read what is written, and its other name may be anything. */
-static int remove_if_shared(struct place *place)
+static int remove_if_shared(struct directory_entry *place)
 {
 	if (!place->exists || !S_ISREG(place->status.st_mode) ||
 	    (!is_foreign(&place->status) && place->status.st_nlink == 1))
@@ -204,7 +204,7 @@ static int remove_if_shared(struct place *place)
 	return 0;
 }
 
-static int lock(struct place *place, int fd)
+static int lock(struct directory_entry *place, int fd)
 {
 	if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 		return object(place, "another process is writing it");
@@ -212,7 +212,7 @@ static int lock(struct place *place, int fd)
 }
 
 /* Emptied only once it is locked, so that a second copy leaves the first one's file whole. */
-static int claim(struct place *place, int fd)
+static int claim(struct directory_entry *place, int fd)
 {
 	struct stat status;
 
@@ -226,7 +226,7 @@ static int claim(struct place *place, int fd)
 	return ftruncate(fd, 0) ? -errno : 0;
 }
 
-static int refuse(const char *path, const struct place *place, int error)
+static int refuse(const char *path, const struct directory_entry *place, int error)
 {
 	return fail(EIO, "cannot write %s: %s; name another path", path,
 		    place->objection ? place->objection : strerror(-error));
@@ -234,7 +234,7 @@ static int refuse(const char *path, const struct place *place, int error)
 
 int open_private(const char *path)
 {
-	struct place place;
+	struct directory_entry place;
 	int error = walk(&place, path), fd;
 
 	if (!error)
@@ -259,7 +259,7 @@ static void name_draft(struct draft *draft)
 }
 
 /* It has no name where the file system allows that, so that a kill leaves nothing behind. */
-static int start_draft(struct place *place, struct draft *draft)
+static int start_draft(struct directory_entry *place, struct draft *draft)
 {
 	*draft = (struct draft){ xstrdup(place->name), "", place->directory, -1, -1 };
 	place->directory = -1;
@@ -278,7 +278,7 @@ static int start_draft(struct place *place, struct draft *draft)
 
 int open_private_draft(const char *path, struct draft *draft)
 {
-	struct place place;
+	struct directory_entry place;
 	int error = walk(&place, path), old = -1, fd = -1;
 
 	if (!error && place.exists && !S_ISREG(place.status.st_mode)) {
@@ -317,7 +317,7 @@ int draft_publish(struct draft *draft)
 		return -1;
 	if (!*draft->temporary) {
 		name_draft(draft);
-		if (linkat(AT_FDCWD, make_name("/proc/self/fd/%d", draft->fd).text,
+		if (linkat(AT_FDCWD, format_text("/proc/self/fd/%d", draft->fd).text,
 			   draft->directory, draft->temporary, AT_SYMLINK_FOLLOW)) {
 			*draft->temporary = '\0';
 			return -1;

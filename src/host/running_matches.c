@@ -14,7 +14,7 @@
 
 #define MAX_WORDS 256
 
-struct search {
+struct match_search {
 	struct sink sink;
 	struct workload_namer namer;
 	struct matches *matches;
@@ -23,15 +23,15 @@ struct search {
 /* --pid has been checked against /proc already. */
 static int offer(struct sink *sink, const struct record *record)
 {
-	matches_offer(container_of(sink, struct search, sink)->matches, record_process(record),
-		      true);
+	matches_offer(container_of(sink, struct match_search, sink)->matches,
+		      record_process(record), true);
 	return 0;
 }
 
 static void look_at(void *context, const char *name)
 {
 	struct process_seen seen = { .record.type = &process_seen_type };
-	struct search *search = context;
+	struct match_search *search = context;
 	char *comm, *cgroup, *unit, *container;
 	int64_t pid;
 
@@ -51,7 +51,7 @@ static void look_at(void *context, const char *name)
 
 void match_running_processes(struct matches *matches)
 {
-	struct search search = { .sink.take = offer, .matches = matches };
+	struct match_search search = { .sink.take = offer, .matches = matches };
 
 	workload_namer_init(&search.namer, "", &search.sink);
 	tree_list("", "/proc", look_at, &search);

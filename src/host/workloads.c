@@ -11,7 +11,7 @@
 /* An engine may write a name down only after the container has started. */
 #define MAX_SEARCHES 4
 
-struct container {
+struct container_name {
 	char *name;
 	int searches;
 	int64_t searched_ns;
@@ -19,23 +19,23 @@ struct container {
 
 static void free_container(void *container)
 {
-	free(((struct container *)container)->name);
+	free(((struct container_name *)container)->name);
 }
 
 static const char *name_of_container(struct workload_namer *namer, const struct process *process,
 				     int64_t now_ns)
 {
 	const char *id = process->container;
-	struct container *container;
+	struct container_name *container;
 
 	if (!id)
 		return NULL;
-	if (table_size(&namer->containers) > MAX_CONTAINERS) {
-		container = table_next(&namer->containers, NULL);
+	if (hash_map_size(&namer->containers) > MAX_CONTAINERS) {
+		container = hash_map_next(&namer->containers, NULL);
 		free_container(container);
-		table_remove(&namer->containers, container);
+		hash_map_remove(&namer->containers, container);
 	}
-	container = table_get(&namer->containers, id, strlen(id), sizeof(*container), NULL);
+	container = hash_map_get(&namer->containers, id, strlen(id), sizeof(*container), NULL);
 	if (container->name || container->searches == MAX_SEARCHES ||
 	    (container->searches && now_ns - container->searched_ns < NSEC_PER_SEC / 2))
 		return container->name;
@@ -51,7 +51,7 @@ static int take(struct sink *sink, const struct record *record)
 	const struct process *given = record_process(record);
 	struct process *process;
 	struct record *copy;
-	struct name name;
+	struct text512 name;
 	int error;
 
 	if (!given || given->workload || (!given->comm && !given->cgroup))
@@ -78,5 +78,5 @@ void workload_namer_init(struct workload_namer *namer, const char *root, struct 
 
 void workload_namer_release(struct workload_namer *namer)
 {
-	table_clear(&namer->containers, free_container);
+	hash_map_clear(&namer->containers, free_container);
 }

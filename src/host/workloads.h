@@ -11,7 +11,7 @@ struct workload_namer {
 	struct sink sink;
 	struct sink *next;
 	const char *root; /* as in tree.h */
-	struct table containers;
+	struct hash_map containers;
 };
 
 void workload_namer_init(struct workload_namer *namer, const char *root, struct sink *next);

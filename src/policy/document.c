@@ -15,12 +15,12 @@
 #define MAX_ANCHORS 1000
 #define MAX_COMPLAINTS 20
 
-struct source {
+struct policy_text {
 	unsigned char *bytes;
 	size_t size;
 };
 
-bool complain(struct document *document, int line, const char *format, ...)
+bool complain(struct policy_document *document, int line, const char *format, ...)
 {
 	va_list args;
 	char *message;
@@ -37,7 +37,7 @@ bool complain(struct document *document, int line, const char *format, ...)
 	return false;
 }
 
-static int read_source(const char *path, struct source *source)
+static int read_source(const char *path, struct policy_text *source)
 {
 	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
 	FILE *file = fd < 0 ? NULL : must_have(fdopen(fd, "r"));
@@ -57,7 +57,7 @@ static int read_source(const char *path, struct source *source)
 }
 
 /* Notepad's "ANSI" has µ where Latin-1 does. UTF-16, which libyaml reads, has NULs. */
-static void recode_latin1(struct source *source)
+static void recode_latin1(struct policy_text *source)
 {
 	char *repaired = repair_utf8((char *)source->bytes);
 	unsigned char *utf8, *end;
@@ -74,11 +74,11 @@ static void recode_latin1(struct source *source)
 		*end++ = *byte < 0x80 ? *byte : *byte < 0xa0 ? '?' : 0x80 | (*byte & 0x3f);
 	}
 	free(source->bytes);
-	*source = (struct source){ utf8, end - utf8 };
+	*source = (struct policy_text){ utf8, end - utf8 };
 }
 
 /* What is pasted from a web page is often indented with no-break spaces. */
-static void make_spaces_plain(struct source *source)
+static void make_spaces_plain(struct policy_text *source)
 {
 	unsigned char *end = source->bytes;
 
@@ -94,14 +94,14 @@ static void make_spaces_plain(struct source *source)
 	source->size = end - source->bytes;
 }
 
-static void start_parser(yaml_parser_t *parser, const struct source *source)
+static void start_parser(yaml_parser_t *parser, const struct policy_text *source)
 {
 	must_have(yaml_parser_initialize(parser) ? parser : NULL);
 	yaml_parser_set_input_string(parser, source->bytes, source->size);
 }
 
-static bool complain_of_syntax(struct document *document, const yaml_parser_t *parser,
-			       const struct source *source)
+static bool complain_of_syntax(struct policy_document *document, const yaml_parser_t *parser,
+			       const struct policy_text *source)
 {
 	const char *at = (const char *)source->bytes, *end = at + source->size, *hint = "";
 	int line = (int)parser->problem_mark.line + 1;
@@ -130,7 +130,8 @@ struct shape {
 	int depth, anchors, roots;
 };
 
-static bool vet_event(struct document *document, const yaml_event_t *event, struct shape *shape)
+static bool vet_event(struct policy_document *document, const yaml_event_t *event,
+		      struct shape *shape)
 {
 	int line = (int)event->start_mark.line + 1;
 	bool is_root = !shape->depth;
@@ -167,7 +168,7 @@ static bool vet_event(struct document *document, const yaml_event_t *event, stru
 }
 
 /* Event by event, which stops at once where loading the whole would take quadratic time. */
-static void vet_shape(struct document *document, const struct source *source)
+static void vet_shape(struct policy_document *document, const struct policy_text *source)
 {
 	struct shape shape = { 0 };
 	yaml_parser_t parser;
@@ -186,7 +187,7 @@ static void vet_shape(struct document *document, const struct source *source)
 }
 
 /* Passes over empty documents, as after a header that ends with "---". */
-static void load(struct document *document, const struct source *source)
+static void load(struct policy_document *document, const struct policy_text *source)
 {
 	yaml_parser_t parser;
 	yaml_node_t *root;
@@ -205,12 +206,12 @@ static void load(struct document *document, const struct source *source)
 	yaml_parser_delete(&parser);
 }
 
-int document_open(struct document *document, const char *path)
+int document_open(struct policy_document *document, const char *path)
 {
-	struct source source = { 0 };
+	struct policy_text source = { 0 };
 	int error = read_source(path, &source);
 
-	*document = (struct document){ .path = path };
+	*document = (struct policy_document){ .path = path };
 	if (!error) {
 		recode_latin1(&source);
 		make_spaces_plain(&source);
@@ -222,12 +223,12 @@ int document_open(struct document *document, const char *path)
 	return error ? error : document->errors ? -EINVAL : 0;
 }
 
-void document_close(struct document *document)
+void document_close(struct policy_document *document)
 {
 	yaml_document_delete(&document->yaml);
 }
 
-yaml_node_t *document_node(struct document *document, int index)
+yaml_node_t *document_node(struct policy_document *document, int index)
 {
 	return yaml_document_get_node(&document->yaml, index);
 }

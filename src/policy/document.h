@@ -7,17 +7,17 @@
 
 #include "util/base.h"
 
-struct document {
+struct policy_document {
 	const char *path;
 	yaml_document_t yaml;
 	int errors;
 };
 
 /* Returns 0 or a negative errno, already reported. */
-int document_open(struct document *document, const char *path);
-void document_close(struct document *document);
+int document_open(struct policy_document *document, const char *path);
+void document_close(struct policy_document *document);
 
-yaml_node_t *document_node(struct document *document, int index);
+yaml_node_t *document_node(struct policy_document *document, int index);
 
 static inline int node_line(const yaml_node_t *node)
 {
@@ -28,6 +28,6 @@ static inline int node_line(const yaml_node_t *node)
 bool node_is_empty(const yaml_node_t *node);
 
 /* Report a mistake as "FILE:LINE: ...", and count it. Returns false. */
-PRINTF(3, 4) bool complain(struct document *document, int line, const char *format, ...);
+PRINTF(3, 4) bool complain(struct policy_document *document, int line, const char *format, ...);
 
 #endif

@@ -14,12 +14,12 @@
 #define MAX_QUEUE 65535
 
 struct selector_members {
-	const struct member *comm, *cgroup, *interface, *queue, *unit, *container;
+	const struct policy_key *comm, *cgroup, *interface, *queue, *unit, *container;
 };
 
 static struct selector_members expect_selector(struct members *members, unsigned int keys)
 {
-	static const struct member absent;
+	static const struct policy_key absent;
 	struct selector_members found = { &absent, &absent, &absent, &absent, &absent, &absent };
 
 	if (keys & BY_PROCESS) {
@@ -35,7 +35,7 @@ static struct selector_members expect_selector(struct members *members, unsigned
 	return found;
 }
 
-static struct selector read_selector(const struct selector_members *members, struct table *texts)
+static struct selector read_selector(const struct selector_members *members, struct hash_map *texts)
 {
 	struct selector selector = {
 		.comm = read_text_value(members->comm, texts),
@@ -64,16 +64,16 @@ static struct selector read_selector(const struct selector_members *members, str
 	return selector;
 }
 
-static bool explain_misplaced(struct document *document, int line, const char *key,
+static bool explain_misplaced(struct policy_document *document, int line, const char *key,
 			      const char *owner)
 {
-	struct name owners = { "" };
+	struct text512 owners = { "" };
 
 	for (const struct rule *const *rule = rules; *rule; rule++)
 		for (size_t i = 0; i < MAX_PARAMETERS; i++)
 			if (same_text((*rule)->parameters[i].key, key))
-				owners = make_name("%s%s%s", owners.text, *owners.text ? ", " : "",
-						   (*rule)->name);
+				owners = format_text("%s%s%s", owners.text,
+						     *owners.text ? ", " : "", (*rule)->name);
 	if (*owners.text)
 		return !complain(document, line, "%s has no key \"%s\"; that belongs to %s", owner,
 				 key, owners.text);
@@ -86,9 +86,9 @@ static bool explain_misplaced(struct document *document, int line, const char *k
 	return false;
 }
 
-static const struct rule *read_rule(struct document *document, yaml_node_t *entry)
+static const struct rule *read_rule(struct policy_document *document, yaml_node_t *entry)
 {
-	struct member member = peek_member(document, entry, "rule");
+	struct policy_key member = peek_member(document, entry, "rule");
 	const char *names[MAX_RULES + 1] = { 0 };
 	struct num index;
 
@@ -110,8 +110,8 @@ static const struct rule *read_rule(struct document *document, yaml_node_t *entr
 	return index.known ? rules[index.value] : NULL;
 }
 
-static void read_argument(const struct member *member, enum parameter_kind kind,
-			  struct argument *argument, struct table *texts)
+static void read_argument(const struct policy_key *member, enum parameter_kind kind,
+			  struct argument *argument, struct hash_map *texts)
 {
 	if (kind == PARAMETER_NAMES)
 		argument->names = read_names(member, texts);
@@ -123,7 +123,7 @@ static void read_argument(const struct member *member, enum parameter_kind kind,
 		argument->number = read_count(member, MAX_COUNT);
 }
 
-static enum severity read_severity(const struct member *member)
+static enum severity read_severity(const struct policy_key *member)
 {
 	static const char *const words[] = { "fail", "warn", "off", NULL };
 	const yaml_node_t *node = member->value;
@@ -138,27 +138,27 @@ static enum severity read_severity(const struct member *member)
 	return (enum severity)read_choice(member, words).value;
 }
 
-static void refuse_contradiction(struct document *document, const struct policy *policy,
-				 const struct clause *clause)
+static void refuse_contradiction(struct policy_document *document, const struct policy *policy,
+				 const struct policy_entry *entry)
 {
-	table_for_each(struct clause, other, &policy->clauses)
-		if (other->rule == clause->rule &&
-		    (other->severity == SEVERITY_OFF) != (clause->severity == SEVERITY_OFF) &&
-		    selector_within(&other->selector, &clause->selector) &&
-		    selector_within(&clause->selector, &other->selector))
-			complain(document, clause->line,
+	hash_map_for_each(struct policy_entry, other, &policy->entries)
+		if (other->rule == entry->rule &&
+		    (other->severity == SEVERITY_OFF) != (entry->severity == SEVERITY_OFF) &&
+		    selector_within(&other->selector, &entry->selector) &&
+		    selector_within(&entry->selector, &other->selector))
+			complain(document, entry->line,
 				 "this entry and that on line %d have %s both on and off; keep one",
-				 other->line, clause->rule->name);
+				 other->line, entry->rule->name);
 }
 
-void read_clause(struct document *document, yaml_node_t *entry, struct policy *policy)
+void read_rule_entry(struct policy_document *document, yaml_node_t *node, struct policy *policy)
 {
-	const struct rule *rule = read_rule(document, entry);
-	struct member *severity, *arguments;
+	const struct rule *rule = read_rule(document, node);
+	struct policy_key *severity, *arguments;
 	struct selector_members selector;
 	struct members members = { 0 };
 	int errors = document->errors;
-	struct clause clause;
+	struct policy_entry entry;
 
 	if (!rule)
 		return;
@@ -168,29 +168,29 @@ void read_clause(struct document *document, yaml_node_t *entry, struct policy *p
 	arguments = members.list + members.count;
 	for (size_t i = 0; i < MAX_PARAMETERS && rule->parameters[i].key; i++)
 		expect_key(&members, rule->parameters[i].key);
-	read_members(document, entry, rule->name, &members, explain_misplaced);
+	read_members(document, node, rule->name, &members, explain_misplaced);
 
-	clause = built_in_clause(rule);
-	clause.line = node_line(entry);
-	clause.severity = read_severity(severity);
-	clause.selector = read_selector(&selector, &policy->texts);
+	entry = built_in_entry(rule);
+	entry.line = node_line(node);
+	entry.severity = read_severity(severity);
+	entry.selector = read_selector(&selector, &policy->texts);
 	for (size_t i = 0; i < MAX_PARAMETERS; i++) {
 		const struct parameter *parameter = &rule->parameters[i];
 
 		if (arguments[i].value)
-			read_argument(&arguments[i], parameter->kind, &clause.arguments[i],
+			read_argument(&arguments[i], parameter->kind, &entry.arguments[i],
 				      &policy->texts);
-		else if (parameter->required && clause.severity != SEVERITY_OFF &&
+		else if (parameter->required && entry.severity != SEVERITY_OFF &&
 			 document->errors == errors)
-			complain(document, clause.line, "%s needs the key %s: %s", rule->name,
+			complain(document, entry.line, "%s needs the key %s: %s", rule->name,
 				 parameter->key, parameter->help);
 	}
 	if (document->errors == errors)
-		refuse_contradiction(document, policy, &clause);
-	*(struct clause *)table_append(&policy->clauses, sizeof(clause)) = clause;
+		refuse_contradiction(document, policy, &entry);
+	*(struct policy_entry *)hash_map_append(&policy->entries, sizeof(entry)) = entry;
 }
 
-static const struct tune_mode *read_mode(const struct member *member)
+static const struct tune_mode *read_mode(const struct policy_key *member)
 {
 	const char *names[MAX_KEYS + 1] = { 0 };
 	struct num index;
@@ -201,7 +201,7 @@ static const struct tune_mode *read_mode(const struct member *member)
 	return index.known ? &tune_modes[index.value] : NULL;
 }
 
-static struct num read_tunable(const struct member *member, const struct tunable_spec *spec)
+static struct num read_tunable(const struct policy_key *member, const struct tunable_spec *spec)
 {
 	if (spec->kind == TUNABLE_SWITCH)
 		return read_switch(member);
@@ -209,7 +209,7 @@ static struct num read_tunable(const struct member *member, const struct tunable
 					      : read_count(member, spec->max);
 }
 
-static void vet_tuning(struct document *document, int line, const struct tuning *tuning)
+static void vet_tuning(struct policy_document *document, int line, const struct tuning *tuning)
 {
 	bool sets_queue = false, sets_any = false;
 	struct num values[TUNABLES];
@@ -229,12 +229,12 @@ static void vet_tuning(struct document *document, int line, const struct tuning 
 		complain(document, line, "these settings cannot work: %s", tuning_flaw(values));
 }
 
-void read_tuning(struct document *document, yaml_node_t *entry, struct policy *policy)
+void read_tuning(struct policy_document *document, yaml_node_t *entry, struct policy *policy)
 {
-	struct tuning *tuning = table_append(&policy->tunings, sizeof(*tuning));
+	struct tuning *tuning = hash_map_append(&policy->tunings, sizeof(*tuning));
 	struct members members = { 0 };
 	struct selector_members keys = expect_selector(&members, BY_PROCESS | BY_QUEUE);
-	struct member *mode = expect_key(&members, "mode");
+	struct policy_key *mode = expect_key(&members, "mode");
 	int errors = document->errors;
 	struct selector selector;
 

@@ -6,7 +6,7 @@
 #include "policy/values.h"
 #include "rules/policy.h"
 
-void read_clause(struct document *document, yaml_node_t *entry, struct policy *policy);
-void read_tuning(struct document *document, yaml_node_t *entry, struct policy *policy);
+void read_rule_entry(struct policy_document *document, yaml_node_t *entry, struct policy *policy);
+void read_tuning(struct policy_document *document, yaml_node_t *entry, struct policy *policy);
 
 #endif

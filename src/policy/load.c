@@ -12,12 +12,13 @@
 #define POLICY_VERSION 1
 #define MAX_ENTRIES 1000
 
-typedef void entry_reader(struct document *document, yaml_node_t *entry, struct policy *policy);
+typedef void entry_reader(struct policy_document *document, yaml_node_t *entry,
+			  struct policy *policy);
 
-static void read_list(const struct member *member, const char *example, entry_reader *read,
+static void read_list(const struct policy_key *member, const char *example, entry_reader *read,
 		      struct policy *policy)
 {
-	struct document *document = member->document;
+	struct policy_document *document = member->document;
 	const yaml_node_t *list = member->value;
 
 	if (!list || node_is_empty(list))
@@ -45,7 +46,7 @@ static void read_list(const struct member *member, const char *example, entry_re
 	}
 }
 
-static bool is_off(const struct member *member)
+static bool is_off(const struct policy_key *member)
 {
 	struct num on = read_switch(member);
 
@@ -53,9 +54,9 @@ static bool is_off(const struct member *member)
 }
 
 /* A later version may have keys that this one would call misspelt. */
-static bool is_readable(struct document *document, yaml_node_t *root)
+static bool is_readable(struct policy_document *document, yaml_node_t *root)
 {
-	struct member member = peek_member(document, root, "version");
+	struct policy_key member = peek_member(document, root, "version");
 	struct num version = read_count(&member, INT32_MAX);
 
 	if (version.known && version.value != POLICY_VERSION)
@@ -66,15 +67,15 @@ static bool is_readable(struct document *document, yaml_node_t *root)
 	return true;
 }
 
-static void read_policy(struct document *document, struct policy *policy)
+static void read_policy(struct policy_document *document, struct policy *policy)
 {
 	yaml_node_t *root = yaml_document_get_root_node(&document->yaml);
 	struct members members = { 0 };
-	const struct member *version = expect_key(&members, "version");
-	const struct member *clauses = expect_key(&members, "rules");
-	const struct member *tunings = expect_key(&members, "tune");
-	const struct member *defaults = expect_key(&members, "defaults");
-	const struct member *promises = expect_key(&members, "promises");
+	const struct policy_key *version = expect_key(&members, "version");
+	const struct policy_key *entries = expect_key(&members, "rules");
+	const struct policy_key *tunings = expect_key(&members, "tune");
+	const struct policy_key *defaults = expect_key(&members, "defaults");
+	const struct policy_key *promises = expect_key(&members, "promises");
 
 	if (!root || root->type != YAML_MAPPING_NODE) {
 		complain(document, node_line(root),
@@ -90,18 +91,18 @@ static void read_policy(struct document *document, struct policy *policy)
 			 "the key version is missing; start with \"version: 1\"");
 	policy->without_defaults = is_off(defaults);
 	policy->without_promises = is_off(promises);
-	read_list(clauses, "rule: vdso-fallbacks", read_clause, policy);
+	read_list(entries, "rule: vdso-fallbacks", read_rule_entry, policy);
 	read_list(tunings, "interface: eth0", read_tuning, policy);
-	table_for_each(struct clause, clause, &policy->clauses)
-		if (clause->rule == &tune_drift_rule && clause->severity != SEVERITY_OFF &&
-		    !table_size(&policy->tunings))
-			complain(document, clause->line,
+	hash_map_for_each(struct policy_entry, entry, &policy->entries)
+		if (entry->rule == &tune_drift_rule && entry->severity != SEVERITY_OFF &&
+		    !hash_map_size(&policy->tunings))
+			complain(document, entry->line,
 				 "tune-drift needs a tune section to compare with");
 }
 
 struct policy *policy_load(const char *path)
 {
-	struct document document;
+	struct policy_document document;
 	struct policy *policy;
 
 	if (document_open(&document, path))
@@ -120,18 +121,18 @@ void policy_free(struct policy *policy)
 {
 	if (!policy)
 		return;
-	table_clear(&policy->clauses, NULL);
-	table_clear(&policy->tunings, NULL);
-	table_clear(&policy->texts, NULL);
+	hash_map_clear(&policy->entries, NULL);
+	hash_map_clear(&policy->tunings, NULL);
+	hash_map_clear(&policy->texts, NULL);
 	free(policy->path);
 	free(policy);
 }
 
 static bool needs(const struct policy *policy, const char *probe)
 {
-	table_for_each(struct clause, clause, &policy->clauses)
-		if (clause->severity != SEVERITY_OFF && clause->rule->signal &&
-		    !strcmp(probe_of_signal(clause->rule->signal).text, probe))
+	hash_map_for_each(struct policy_entry, entry, &policy->entries)
+		if (entry->severity != SEVERITY_OFF && entry->rule->signal &&
+		    !strcmp(probe_of_signal(entry->rule->signal).text, probe))
 			return true;
 	return false;
 }

@@ -27,14 +27,14 @@ static const char *key_text(const yaml_node_t *key)
 	return (const char *)key->data.scalar.value;
 }
 
-struct member *expect_key(struct members *members, const char *key)
+struct policy_key *expect_key(struct members *members, const char *key)
 {
 	members->list[members->count].key = key;
 	return &members->list[members->count++];
 }
 
-static void refuse_key(struct document *document, int line, const char *key, const char *owner,
-		       const struct members *members)
+static void refuse_key(struct policy_document *document, int line, const char *key,
+		       const char *owner, const struct members *members)
 {
 	struct nearest nearest = { .typed = key };
 	char *keys = NULL;
@@ -51,7 +51,7 @@ static void refuse_key(struct document *document, int line, const char *key, con
 	free(keys);
 }
 
-void read_members(struct document *document, yaml_node_t *mapping, const char *owner,
+void read_members(struct policy_document *document, yaml_node_t *mapping, const char *owner,
 		  struct members *members, key_explainer *explain)
 {
 	int lines[MAX_KEYS] = { 0 };
@@ -80,20 +80,21 @@ void read_members(struct document *document, yaml_node_t *mapping, const char *o
 	}
 }
 
-struct member peek_member(struct document *document, yaml_node_t *mapping, const char *key)
+struct policy_key peek_member(struct policy_document *document, yaml_node_t *mapping,
+			      const char *key)
 {
 	for (yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
 	     pair < mapping->data.mapping.pairs.top &&
 	     pair - mapping->data.mapping.pairs.start <= MAX_KEYS;
 	     pair++)
 		if (!strcmp(key_text(document_node(document, pair->key)), key))
-			return (struct member){ document, key,
-						document_node(document, pair->value) };
-	return (struct member){ document, key };
+			return (struct policy_key){ document, key,
+						    document_node(document, pair->value) };
+	return (struct policy_key){ document, key };
 }
 
 /* Trimmed, and with the spaces that come from pasting made plain. */
-static bool read_scalar(const struct member *member, struct value *value)
+static bool read_scalar(const struct policy_key *member, struct value *value)
 {
 	const yaml_node_t *node = member->value;
 	uint32_t code_point;
@@ -133,21 +134,21 @@ static bool read_scalar(const struct member *member, struct value *value)
 	return true;
 }
 
-const char *keep_text(struct table *texts, const char *text)
+const char *keep_text(struct hash_map *texts, const char *text)
 {
 	size_t size = strlen(text) + 1;
 
-	return memcpy(table_get(texts, text, size, size, NULL), text, size);
+	return memcpy(hash_map_get(texts, text, size, size, NULL), text, size);
 }
 
-const char *read_text_value(const struct member *member, struct table *texts)
+const char *read_text_value(const struct policy_key *member, struct hash_map *texts)
 {
 	struct value value;
 
 	return read_scalar(member, &value) ? keep_text(texts, value.text) : NULL;
 }
 
-const char *read_names(const struct member *member, struct table *texts)
+const char *read_names(const struct policy_key *member, struct hash_map *texts)
 {
 	const yaml_node_t *node = member->value;
 	char *names = xstrdup(""), *rest, *name;
@@ -162,10 +163,11 @@ const char *read_names(const struct member *member, struct table *texts)
 				 member->key, MAX_NAMES);
 		else
 			for (; item < node->data.sequence.items.top; item++)
-				if (read_scalar(&(struct member){ member->document, member->key,
-								  document_node(member->document,
-										*item) },
-						&value))
+				if (read_scalar(
+					    &(struct policy_key){
+						    member->document, member->key,
+						    document_node(member->document, *item) },
+					    &value))
 					append(&names, "%.64s\n", value.text);
 	} else if (read_scalar(member, &value)) {
 		for (rest = value.text; (name = strsep(&rest, ", "));)
@@ -177,7 +179,7 @@ const char *read_names(const struct member *member, struct table *texts)
 	return kept;
 }
 
-struct num read_count(const struct member *member, int64_t high)
+struct num read_count(const struct policy_key *member, int64_t high)
 {
 	struct value value;
 	int64_t count;
@@ -195,7 +197,7 @@ struct num read_count(const struct member *member, int64_t high)
 	return NUM(count);
 }
 
-static struct num refuse_duration(const struct member *member, const char *text)
+static struct num refuse_duration(const struct policy_key *member, const char *text)
 {
 	static const char *const units[] = { "ms", "s", "us", "ns", "min", "h" };
 	int digits = (int)strspn(text, "0123456789.");
@@ -215,7 +217,7 @@ static struct num refuse_duration(const struct member *member, const char *text)
 		      member->key, text);
 }
 
-struct num read_duration(const struct member *member, int64_t high_ns)
+struct num read_duration(const struct policy_key *member, int64_t high_ns)
 {
 	struct value value;
 	int64_t ns = 0;
@@ -230,7 +232,7 @@ struct num read_duration(const struct member *member, int64_t high_ns)
 	return error ? refuse_duration(member, value.text) : NUM(ns);
 }
 
-struct num read_share(const struct member *member)
+struct num read_share(const struct policy_key *member)
 {
 	struct value value;
 	int64_t share;
@@ -246,7 +248,7 @@ struct num read_share(const struct member *member)
 	return NUM(share);
 }
 
-struct num read_switch(const struct member *member)
+struct num read_switch(const struct policy_key *member)
 {
 	struct value value;
 	bool on;
@@ -258,7 +260,7 @@ struct num read_switch(const struct member *member)
 		       : NUM(on);
 }
 
-struct num read_choice(const struct member *member, const char *const *words)
+struct num read_choice(const struct policy_key *member, const char *const *words)
 {
 	struct value value;
 	struct nearest nearest = { .typed = value.text };

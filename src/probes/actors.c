@@ -33,10 +33,10 @@ static char *name_of(const struct attachment *bpf, __u64 id, __u64 *parent_id)
 	return NULL;
 }
 
-static struct cgroup *cgroup_of(const struct attachment *bpf, struct table *paths, __u64 id,
+static struct cgroup *cgroup_of(const struct attachment *bpf, struct hash_map *paths, __u64 id,
 				int depth)
 {
-	struct cgroup *known = table_find(paths, &id, sizeof(id));
+	struct cgroup *known = hash_map_find(paths, &id, sizeof(id));
 	const struct cgroup *parent;
 	__u64 parent_id = 0;
 	char *name, *path;
@@ -60,12 +60,12 @@ static struct cgroup *cgroup_of(const struct attachment *bpf, struct table *path
 	free(name);
 	if (!path)
 		return NULL;
-	known = table_get(paths, &id, sizeof(id), sizeof(*known), NULL);
+	known = hash_map_get(paths, &id, sizeof(id), sizeof(*known), NULL);
 	*known = (struct cgroup){ path, cgroup_unit(path), cgroup_container(path), .cut = cut };
 	return known;
 }
 
-struct process process_of(const struct attachment *bpf, struct table *cgroup_paths,
+struct process process_of(const struct attachment *bpf, struct hash_map *cgroup_paths,
 			  const struct actor *actor)
 {
 	/* Then v2 has it in the root, and the v1 path tells only whose it is. */
@@ -89,7 +89,7 @@ struct process process_of(const struct attachment *bpf, struct table *cgroup_pat
 	};
 }
 
-const char *placing_path_of(const struct attachment *bpf, struct table *cgroup_paths,
+const char *placing_path_of(const struct attachment *bpf, struct hash_map *cgroup_paths,
 			    const struct actor *actor)
 {
 	const struct cgroup *cgroup = cgroup_of(bpf, cgroup_paths, actor->cgroup_id, 0);
@@ -106,9 +106,9 @@ static void free_path(void *value)
 	free(cgroup->container);
 }
 
-void free_cgroup_paths(struct table *cgroup_paths)
+void free_cgroup_paths(struct hash_map *cgroup_paths)
 {
-	table_clear(cgroup_paths, free_path);
+	hash_map_clear(cgroup_paths, free_path);
 }
 
 static bool count_name(void *count, const void *key, const void *piece)
@@ -119,7 +119,7 @@ static bool count_name(void *count, const void *key, const void *piece)
 
 struct trimming {
 	const struct attachment *bpf;
-	struct table *paths;
+	struct hash_map *paths;
 };
 
 static void keep_path(struct trimming *trimming, __u64 id)
@@ -146,7 +146,7 @@ static bool take_name(void *trimming, const void *key, const void *piece)
  * The map is what fills, as the programs name cgroups that no record asks for. Counts and events
  * still on their way need the names that it loses, so those stay here until the next time.
  */
-void trim_cgroup_paths(const struct attachment *bpf, struct table *cgroup_paths)
+void trim_cgroup_paths(const struct attachment *bpf, struct hash_map *cgroup_paths)
 {
 	size_t names = 0;
 
@@ -154,12 +154,12 @@ void trim_cgroup_paths(const struct attachment *bpf, struct table *cgroup_paths)
 	if (names < MAX_CGROUP_PIECES / 2)
 		return;
 	map_for_each(bpf, "cgroup_names", take_name, &(struct trimming){ bpf, cgroup_paths });
-	table_for_each(struct cgroup, cgroup, cgroup_paths) {
+	hash_map_for_each(struct cgroup, cgroup, cgroup_paths) {
 		if (cgroup->kept) {
 			cgroup->kept = false;
 		} else {
 			free_path(cgroup);
-			table_remove(cgroup_paths, cgroup);
+			hash_map_remove(cgroup_paths, cgroup);
 		}
 	}
 }

@@ -6,15 +6,15 @@
 #include "probes/attach.h"
 #include "util/hash_map.h"
 
-struct process process_of(const struct attachment *bpf, struct table *cgroup_paths,
+struct process process_of(const struct attachment *bpf, struct hash_map *cgroup_paths,
 			  const struct actor *actor);
 
 /* Call between intervals: makes room for new cgroups once there are many. */
-void trim_cgroup_paths(const struct attachment *bpf, struct table *cgroup_paths);
+void trim_cgroup_paths(const struct attachment *bpf, struct hash_map *cgroup_paths);
 /* In whichever hierarchy places it, or NULL. */
-const char *placing_path_of(const struct attachment *bpf, struct table *cgroup_paths,
+const char *placing_path_of(const struct attachment *bpf, struct hash_map *cgroup_paths,
 			    const struct actor *actor);
 
-void free_cgroup_paths(struct table *cgroup_paths);
+void free_cgroup_paths(struct hash_map *cgroup_paths);
 
 #endif

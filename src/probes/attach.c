@@ -36,7 +36,7 @@ struct plan {
 
 static struct bpf_object *open_object(const struct plan *plan)
 {
-	struct name types = make_name("/proc/self/fd/%d", plan->types);
+	struct text512 types = format_text("/proc/self/fd/%d", plan->types);
 
 	return open_image(plan->kernel_btf, plan->types < 0 ? plan->request->btf_path : types.text);
 }
@@ -184,13 +184,13 @@ static int isolate_failure(struct plan *plan)
 {
 	struct bpf_object *object;
 	bool found = false;
-	int error = blame_lockdown();
+	int error = explain_lockdown();
 
 	if (error)
 		return error;
 	object = load(plan, NULL, 0);
 	error = object ? 0 : errno;
-	if (error && error != EPERM && blame_old_kernel())
+	if (error && error != EPERM && explain_old_kernel())
 		return -ENOTSUP;
 	if (error)
 		return fail(
@@ -233,9 +233,9 @@ static int attach_program(struct attachment *attachment, struct bpf_program *pro
 		attached = &attachment->programs[attachment->program_count++];
 		*attached = (struct attached_program){ .program = program, .link = link };
 	}
-	if (hook->tally)
-		attached->tally = hook->tally;
-	if (!hook->spare && !list_has(attached->signals, ",", signal))
+	if (hook->miss_key)
+		attached->miss_key = hook->miss_key;
+	if (!hook->backup && !list_has(attached->signals, ",", signal))
 		append(&attached->signals, "%s%s", attached->signals ? "," : "", signal);
 	return 0;
 }
@@ -286,11 +286,11 @@ static void list_choices(struct plan *plan)
 static int require_some_program(const struct plan *plan, const struct attachment *attachment)
 {
 	for (size_t i = 0; i < attachment->program_count; i++)
-		if (!is_groundwork(&attachment->programs[i]))
+		if (!is_base_program(&attachment->programs[i]))
 			return 0;
 	for (size_t i = 0; i < plan->count; i++)
 		if (plan->choices[i].state->refused)
-			return blame_old_kernel()
+			return explain_old_kernel()
 				       ?: fail(EPERM,
 					       "no probe can attach (%s); set SLOWPATH_DEBUG=1 to see the kernel's reasons",
 					       plan->choices[i].state->refused);

@@ -16,8 +16,8 @@ struct attach_request {
 struct attached_program {
 	struct bpf_program *program;
 	struct bpf_link *link;
-	char *signals; /* comma-separated: those that depend on it; NULL for a spare */
-	enum tally tally;
+	char *signals; /* comma-separated: those that depend on it; NULL for a backup */
+	enum recoverable_miss miss_key;
 	__u64 misses_reported;
 };
 

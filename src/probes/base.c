@@ -26,15 +26,15 @@ static int follow_descendants(struct probe_run *run)
 	return note_descendants(run->bpf, &run->options->scope);
 }
 
-const struct probe *groundwork_for(const struct session_options *options)
+const struct probe *base_probe_for(const struct session_options *options)
 {
 	static const struct probe plain = {
-		.name = GROUNDWORK_NAME,
+		.name = BASE_PROBE_NAME,
 		.signals = signals,
 		.signal_count = FTRACE + 1,
 	};
 	static const struct probe with_pids = {
-		.name = GROUNDWORK_NAME,
+		.name = BASE_PROBE_NAME,
 		.signals = signals,
 		.signal_count = FORKS + 1,
 		.prepare = follow_descendants,
@@ -43,8 +43,8 @@ const struct probe *groundwork_for(const struct session_options *options)
 	return options->scope.pid_count ? &with_pids : &plain;
 }
 
-bool is_groundwork(const struct attached_program *attached)
+bool is_base_program(const struct attached_program *attached)
 {
 	return attached->signals &&
-	       !strncmp(attached->signals, GROUNDWORK_NAME, strlen(GROUNDWORK_NAME));
+	       !strncmp(attached->signals, BASE_PROBE_NAME, strlen(BASE_PROBE_NAME));
 }

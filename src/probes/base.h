@@ -6,11 +6,11 @@
 #include "probes/attach.h"
 #include "probes/session.h"
 
-#define GROUNDWORK_NAME "groundwork"
+#define BASE_PROBE_NAME "groundwork"
 
 /* Those that these options need. */
-const struct probe *groundwork_for(const struct session_options *options);
+const struct probe *base_probe_for(const struct session_options *options);
 
-bool is_groundwork(const struct attached_program *attached);
+bool is_base_program(const struct attached_program *attached);
 
 #endif

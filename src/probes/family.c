@@ -29,7 +29,7 @@ static void add_member(struct pid_family *family, pid_t pid)
 	__sync_fetch_and_or(word_of(family, pid), 1ULL << pid % 64);
 }
 
-static int list_processes(struct table *children)
+static int list_processes(struct hash_map *children)
 {
 	DIR *proc = opendir("/proc");
 
@@ -40,7 +40,7 @@ static int list_processes(struct table *children)
 		struct proc_stat stat;
 
 		if (pid > 0 && !proc_stat_read(pid, &stat) && stat.parent > 0)
-			*(struct child *)table_append(children, sizeof(struct child)) =
+			*(struct child *)hash_map_append(children, sizeof(struct child)) =
 				(struct child){ pid, stat.parent };
 	}
 	closedir(proc);
@@ -50,7 +50,7 @@ static int list_processes(struct table *children)
 int note_descendants(const struct attachment *bpf, const struct scope *scope)
 {
 	struct pid_family *family = map_section(bpf, ".bss.family");
-	struct table children = { 0 };
+	struct hash_map children = { 0 };
 	int error;
 
 	if (!family)
@@ -61,14 +61,14 @@ int note_descendants(const struct attachment *bpf, const struct scope *scope)
 	/* Once pids have wrapped around, a child can come before its parent. */
 	for (bool grew = true; grew;) {
 		grew = false;
-		table_for_each(struct child, child, &children) {
+		hash_map_for_each(struct child, child, &children) {
 			if (is_member(family, child->pid) || !is_member(family, child->parent))
 				continue;
 			add_member(family, child->pid);
 			grew = true;
 		}
 	}
-	table_clear(&children, NULL);
+	hash_map_clear(&children, NULL);
 	unmap_section(bpf, ".bss.family", family);
 	return error;
 }

@@ -54,7 +54,7 @@ static int find_type(struct features *features, const char *name, unsigned int k
 }
 
 /* The version only explains a failure. An older kernel with enough backports is let try. */
-int blame_old_kernel(void)
+int explain_old_kernel(void)
 {
 	struct utsname host;
 
@@ -74,7 +74,7 @@ static bool loads(const struct bpf_insn *instructions, size_t count)
 }
 
 /* Found by trying, since securityfs is seldom mounted in a container. */
-int blame_lockdown(void)
+int explain_lockdown(void)
 {
 	static const struct bpf_insn program[] = {
 		{ .code = BPF_ALU64 | BPF_MOV | BPF_X,
@@ -101,7 +101,7 @@ int features_open(struct features *features, const char *btf_path)
 	struct btf *own = btf__parse_raw(KERNEL_BTF);
 
 	*features = (struct features){ .btf = own, .kernel_btf = own };
-	if (!btf_path && !own && blame_old_kernel())
+	if (!btf_path && !own && explain_old_kernel())
 		return -ENOTSUP;
 	if (!btf_path && !own)
 		return fail(

@@ -29,8 +29,8 @@ bool features_has(struct features *features, const char *name);
 char *features_obstacle(struct features *features, const char *section);
 
 /* Once programs have failed to load: report a cause that holds for them all, or return 0. */
-int blame_lockdown(void);
-int blame_old_kernel(void);
+int explain_lockdown(void);
+int explain_old_kernel(void);
 
 /* target is a type's id in the kernel's BTF. Returns the link's descriptor or a negative errno. */
 int attach_empty_program(enum bpf_attach_type type, int target);

@@ -80,7 +80,7 @@ void enlist(struct bpf_object *object, const struct hook *hook, struct config *c
 void shrink_idle_maps(struct bpf_object *object, const struct probe_run *runs, size_t run_count)
 {
 	for (const struct probe *const *probe = probes; *probe; probe++) {
-		struct name prefix = make_name("%s_", (*probe)->name);
+		struct text512 prefix = format_text("%s_", (*probe)->name);
 		struct bpf_map *map;
 		bool idle = true;
 

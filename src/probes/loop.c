@@ -52,7 +52,7 @@ static void add_wakeup(struct wakeup request, int fd, short what, int64_t timeou
 				   timeout_ns % NSEC_PER_SEC / NSEC_PER_USEC };
 	uintptr_t key[] = { (uintptr_t)request.probe_callback, (uintptr_t)request.callback, fd };
 	struct wakeup *wakeup =
-		table_get(&request.session->wakeups, key, sizeof(key), sizeof(*wakeup), NULL);
+		hash_map_get(&request.session->wakeups, key, sizeof(key), sizeof(*wakeup), NULL);
 
 	if (!wakeup->event) {
 		*wakeup = request;
@@ -90,5 +90,5 @@ static void free_wakeup(void *wakeup)
 
 void session_free_wakeups(struct session *session)
 {
-	table_clear(&session->wakeups, free_wakeup);
+	hash_map_clear(&session->wakeups, free_wakeup);
 }

@@ -58,15 +58,15 @@ __u64 skipped_runs(const struct bpf_program *program)
 	return info.recursion_misses;
 }
 
-static __u64 runs_made_up(const struct attachment *bpf, __u32 tally)
+static __u64 recovered_runs(const struct attachment *bpf, __u32 miss_key)
 {
 	int cpus = libbpf_num_possible_cpus();
 	__u64 *runs, total = 0;
 
-	if (!tally || cpus < 1)
+	if (!miss_key || cpus < 1)
 		return 0;
 	runs = xalloc(cpus * sizeof(*runs));
-	bpf_map_lookup_elem(map_fd(bpf, "made_up"), &tally, runs);
+	bpf_map_lookup_elem(map_fd(bpf, "recovered_misses"), &miss_key, runs);
 	for (int cpu = 0; cpu < cpus; cpu++)
 		total += runs[cpu];
 	free(runs);
@@ -76,9 +76,9 @@ static __u64 runs_made_up(const struct attachment *bpf, __u32 tally)
 /* Read in this order, calls that are made meanwhile can only add to the loss. */
 static __u64 runs_lost(const struct attachment *bpf, const struct attached_program *attached)
 {
-	__u64 made_up = runs_made_up(bpf, attached->tally);
+	__u64 recovered_misses = recovered_runs(bpf, attached->miss_key);
 
-	return attached->signals ? skipped_runs(attached->program) - made_up : 0;
+	return attached->signals ? skipped_runs(attached->program) - recovered_misses : 0;
 }
 
 static void add_once(char **list, const char *names)
@@ -100,7 +100,7 @@ static char *signals_on_ftrace(const struct attachment *bpf)
 		const struct attached_program *attached = &bpf->programs[i];
 		enum bpf_attach_type type = bpf_program__expected_attach_type(attached->program);
 
-		if (attached->signals && !is_groundwork(attached) &&
+		if (attached->signals && !is_base_program(attached) &&
 		    (type == BPF_TRACE_FENTRY || type == BPF_TRACE_FEXIT))
 			add_once(&signals, attached->signals);
 	}
@@ -145,11 +145,11 @@ void report_losses(struct session *session, bool emit)
 		struct attached_program *attached = &bpf->programs[i];
 		__u64 lost = runs_lost(bpf, attached);
 
-		/* A spare that is attached first starts out ahead of its partner's misses. */
+		/* A backup that is attached first starts out ahead of its partner's misses. */
 		if (!emit)
 			attached->misses_reported = lost;
-		note(&report, is_groundwork(attached) ? all_probes : attached->signals, "preempted",
-		     lost, &attached->misses_reported);
+		note(&report, is_base_program(attached) ? all_probes : attached->signals,
+		     "preempted", lost, &attached->misses_reported);
 	}
 	for (struct probe_run *run = runs; run < end; run++) {
 		const volatile struct losses *losses = run->data;

@@ -23,9 +23,9 @@ struct hook {
 	const char *program;
 	/* For sys_enter and sys_exit: the enum syscall numbers it handles, ending with 0. */
 	const unsigned short *syscalls;
-	bool compat;	  /* left out on kernels that run no 32-bit programs */
-	bool spare;	  /* only stands in for another, so its own skipped runs lose nothing */
-	enum tally tally; /* where its skipped runs that did no harm are counted */
+	bool compat; /* left out on kernels that run no 32-bit programs */
+	bool backup; /* only stands in for another, so its own skipped runs lose nothing */
+	enum recoverable_miss miss_key; /* where its skipped runs that did no harm are counted */
 };
 
 #define HOOKS(...) ((const struct hook[]){ __VA_ARGS__, { 0 } })

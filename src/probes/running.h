@@ -11,7 +11,7 @@
 struct session {
 	const struct session_options *options;
 	struct sink *sink;
-	struct attendant *attendant; /* never NULL */
+	struct session_ops *ops; /* never NULL */
 	struct attachment bpf;
 	struct probe_run *runs; /* run_count of them, and then the groundwork's */
 	size_t run_count;
@@ -19,7 +19,7 @@ struct session {
 	struct ring_buffer *ring;
 	int barrier_map, barrier_value;
 	struct event_base *loop;
-	struct table wakeups, cgroup_paths;
+	struct hash_map wakeups, cgroup_paths;
 	struct command command;
 
 	const struct event_header *event; /* the one being handled */

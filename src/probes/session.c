@@ -28,8 +28,8 @@
 void session_end_interval(struct session *session)
 {
 	session_flush_probes(session, false);
-	if (session->attendant->interval_ended)
-		session->attendant->interval_ended(session->attendant);
+	if (session->ops->interval_ended)
+		session->ops->interval_ended(session->ops);
 }
 
 static void interval_is_up(struct session *session)
@@ -60,13 +60,13 @@ static void child_changed(struct session *session)
 
 static void key_pressed(struct session *session)
 {
-	if (!session->attendant->input(session->attendant))
+	if (!session->ops->input(session->ops))
 		session_stop(session, "signal");
 }
 
 static void terminal_resized(struct session *session)
 {
-	session->attendant->resized(session->attendant);
+	session->ops->resized(session->ops);
 }
 
 /* Setting up */
@@ -93,12 +93,12 @@ static void select_probes(struct session *session)
 	for (const struct probe *const *probe = probes; *probe; probe++)
 		if (chosen ? list_has(chosen, ",", (*probe)->name) : (*probe)->by_default)
 			session->runs[session->run_count++] = new_run(session, *probe);
-	session->runs[session->run_count] = new_run(session, groundwork_for(session->options));
+	session->runs[session->run_count] = new_run(session, base_probe_for(session->options));
 }
 
-static struct name data_section(const struct probe_run *run)
+static struct text512 data_section(const struct probe_run *run)
 {
-	return make_name(".data.%s", run->probe->name);
+	return format_text(".data.%s", run->probe->name);
 }
 
 static int connect_maps(struct session *session)
@@ -169,7 +169,7 @@ static void close_session(struct session *session)
 		close(session->barrier_value);
 	detach(&session->bpf);
 	free_cgroup_paths(&session->cgroup_paths);
-	if (!session->attendant->loop)
+	if (!session->ops->loop)
 		event_base_free(session->loop);
 	free(session->runs);
 }
@@ -207,8 +207,8 @@ static int begin(struct session *session)
 			run->probe->start(run);
 	report_matches(session);
 	session_note_error(session, sink_flush(session->sink));
-	if (session->attendant->began && !session->error)
-		session_note_error(session, session->attendant->began(session->attendant, session));
+	if (session->ops->began && !session->error)
+		session_note_error(session, session->ops->began(session->ops, session));
 	return 0;
 }
 
@@ -221,7 +221,7 @@ static void watch(struct session *session)
 	session_on(session, -1, EV_PERSIST, options->interval_ns, interval_is_up);
 	if (options->duration_ns)
 		session_on(session, -1, 0, options->duration_ns, time_is_up);
-	if (session->attendant->input) {
+	if (session->ops->input) {
 		session_on(session, STDIN_FILENO, EV_READ | EV_PERSIST, 0, key_pressed);
 		session_on(session, SIGWINCH, EV_SIGNAL | EV_PERSIST, 0, terminal_resized);
 		/* Ctrl-\ must not leave the terminal raw. */
@@ -257,26 +257,26 @@ static void catch_stop_signals(struct session *session)
 	session_on(session, SIGINT, EV_SIGNAL | EV_PERSIST, 0, interrupted);
 	session_on(session, SIGTERM, EV_SIGNAL | EV_PERSIST, 0, interrupted);
 	/* nohup asks for the run to outlive its terminal. */
-	if (!session->attendant->takes_hangup && !sigaction(SIGHUP, NULL, &hangup) &&
+	if (!session->ops->takes_hangup && !sigaction(SIGHUP, NULL, &hangup) &&
 	    hangup.sa_handler != SIG_IGN)
 		session_on(session, SIGHUP, EV_SIGNAL | EV_PERSIST, 0, interrupted);
 }
 
-int run_attended_session(const struct session_options *options, struct sink *sink,
-			 struct attendant *attendant)
+int run_session_with_ops(const struct session_options *options, struct sink *sink,
+			 struct session_ops *ops)
 {
 	struct workload_namer namer;
 	struct session session = {
 		.options = options,
 		.sink = &namer.sink,
-		.attendant = attendant,
+		.ops = ops,
 		.barrier_map = -1,
 		.barrier_value = -1,
 	};
 	int error;
 
 	workload_namer_init(&namer, "", sink);
-	session.loop = attendant->loop ? attendant->loop : must_have(event_base_new());
+	session.loop = ops->loop ? ops->loop : must_have(event_base_new());
 	catch_stop_signals(&session);
 	select_probes(&session);
 	error = open_session(&session);
@@ -294,5 +294,5 @@ int run_attended_session(const struct session_options *options, struct sink *sin
 
 int run_session(const struct session_options *options, struct sink *sink)
 {
-	return run_attended_session(options, sink, &(struct attendant){ 0 });
+	return run_session_with_ops(options, sink, &(struct session_ops){ 0 });
 }

@@ -8,19 +8,19 @@
 struct session;
 
 /* Any member may be left out; resized goes with input. */
-struct attendant {
-	bool (*input)(struct attendant *attendant); /* stdin is readable; false ends the run */
-	void (*resized)(struct attendant *attendant);
-	void (*interval_ended)(struct attendant *attendant); /* even one with no records */
+struct session_ops {
+	bool (*input)(struct session_ops *ops); /* stdin is readable; false ends the run */
+	void (*resized)(struct session_ops *ops);
+	void (*interval_ended)(struct session_ops *ops); /* even one with no records */
 	/* The probes have reported the state that they found. An error ends the run. */
-	int (*began)(struct attendant *attendant, struct session *session);
-	struct event_base *loop; /* the attendant's own, for the session to run on */
+	int (*began)(struct session_ops *ops, struct session *session);
+	struct event_base *loop; /* the caller's own, for the session to run on */
 	bool takes_hangup;	 /* SIGHUP does not end the run */
 };
 
 /* As run_session(). Nothing is called before the sink has had the header. */
-int run_attended_session(const struct session_options *options, struct sink *sink,
-			 struct attendant *attendant);
+int run_session_with_ops(const struct session_options *options, struct sink *sink,
+			 struct session_ops *ops);
 
 /* End the interval ahead of time. Not from within the sink or interval_ended(). */
 void session_end_interval(struct session *session);

@@ -79,7 +79,7 @@ void probe_drain_events(struct probe_run *run)
 
 /* Intervals */
 
-struct taking {
+struct count_drain {
 	struct probe_run *run;
 	count_visitor *visit;
 };
@@ -87,7 +87,7 @@ struct taking {
 static bool take_count(void *context, const void *key, const void *value)
 {
 	const struct count_value *counted = value;
-	struct taking *taking = context;
+	struct count_drain *taking = context;
 
 	if (((const struct count_key *)key)->epoch == taking->run->session->shared->epoch)
 		return false;
@@ -101,8 +101,8 @@ void probe_take_counts(struct probe_run *run, const char *map, count_visitor *vi
 	__u32 *used = &((struct count_data *)run->data)->table_used[!run->session->shared->epoch];
 
 	if (*used)
-		probe_fail(run,
-			   map_for_each(run->bpf, map, take_count, &(struct taking){ run, visit }));
+		probe_fail(run, map_for_each(run->bpf, map, take_count,
+					     &(struct count_drain){ run, visit }));
 	*used = false;
 }
 

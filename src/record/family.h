@@ -7,26 +7,26 @@
 #include "util/hash_map.h"
 
 /* Starts zeroed, but for the scope. */
-struct family {
+struct process_family {
 	const struct scope *scope;
-	struct table members, strangers;
+	struct hash_map members, unrelated;
 	struct record *listed[MAX_SCOPE_PIDS]; /* a record of each */
 };
 
 /* Give it every record of a process, since it learns from each. */
-bool family_admits(struct family *family, const struct record *record);
+bool family_admits(struct process_family *family, const struct record *record);
 
 /* Keep count of a record that was not admitted. */
-void family_note_stranger(struct family *family, const struct record *record);
+void family_note_unrelated(struct process_family *family, const struct record *record);
 
 /*
  * A recording has no line for a quiet process, so the chain to a grandchild can be broken. Visit
  * the events of each process that was left out and may yet be a descendant, until a visit fails.
  */
-int family_for_each_doubt(const struct family *family,
+int family_for_each_doubt(const struct process_family *family,
 			  int (*visit)(void *context, const char *signal, int64_t count),
 			  void *context);
 
-void family_release(struct family *family);
+void family_release(struct process_family *family);
 
 #endif

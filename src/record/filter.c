@@ -59,7 +59,7 @@ static int take_process(struct scope_filter *filter, const struct record *record
 		return lose(filter, record, record_signal(record), "cgroup_unknown",
 			    record_events(record));
 	if (placed)
-		family_note_stranger(&filter->family, record);
+		family_note_unrelated(&filter->family, record);
 	return 0;
 }
 

@@ -13,7 +13,7 @@ struct scope_filter {
 	bool live;
 	bool interface_seen;
 	struct matches matches;
-	struct family family;
+	struct process_family family;
 	int64_t lost;
 };
 

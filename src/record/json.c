@@ -52,9 +52,9 @@ struct json_object *json_add_item(struct json_object *list)
 void json_add_real(struct json_object *object, const char *name, double value)
 {
 	if (isfinite(value))
-		json_object_object_add(
-			object, name,
-			must_have(json_object_new_double_s(value, make_name("%.9g", value).text)));
+		json_object_object_add(object, name,
+				       must_have(json_object_new_double_s(
+					       value, format_text("%.9g", value).text)));
 }
 
 void json_add_flag(struct json_object *object, const char *name, bool flag)

@@ -21,7 +21,7 @@ static bool offer(struct option_match *match, const char *typed, bool met, const
 	/* Past half of the word, it is no slip of the fingers. */
 	if (nearest.distance <= 1 + strlen(typed) / 2 &&
 	    (!*match->nearest.text || nearest.distance < match->distance)) {
-		match->nearest = make_name("%s", candidate);
+		match->nearest = format_text("%s", candidate);
 		match->distance = nearest.distance;
 	}
 	return false;
@@ -37,9 +37,9 @@ void matches_offer(struct matches *matches, const struct process *process, bool 
 	if (matches->matched)
 		return;
 	met &= offer(&options[OPTION_PID],
-		     scope->pid_count ? make_name("%" PRId64, scope->pids[0]).text : NULL,
+		     scope->pid_count ? format_text("%" PRId64, scope->pids[0]).text : NULL,
 		     pid_matches,
-		     process->pid.known ? make_name("%" PRId64, process->pid.value).text : NULL);
+		     process->pid.known ? format_text("%" PRId64, process->pid.value).text : NULL);
 	met &= offer(&options[OPTION_COMM], slash ? slash + 1 : scope->comm,
 		     scope->comm && comm_matches(scope->comm, process->comm), process->comm);
 	met &= offer(&options[OPTION_CGROUP], scope->cgroup,
@@ -62,7 +62,7 @@ struct filter_match matches_record(struct matches *matches)
 
 		if (match->matched || !*match->nearest.text)
 			continue;
-		matches->nearest = make_name("--%s %s", option_names[i], match->nearest.text);
+		matches->nearest = format_text("--%s %s", option_names[i], match->nearest.text);
 		record.nearest = matches->nearest.text;
 	}
 	return record;

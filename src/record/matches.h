@@ -19,10 +19,10 @@ enum process_option {
 struct matches {
 	const struct scope *scope;
 	bool matched;
-	struct name nearest;
+	struct text512 nearest;
 	struct option_match {
 		bool matched;
-		struct name nearest;
+		struct text512 nearest;
 		size_t distance;
 	} options[PROCESS_OPTIONS];
 };

@@ -62,27 +62,27 @@ struct json_object *describe_scope(const struct scope *scope, struct json_object
 	return object;
 }
 
-static struct name option_value(struct json_object *value)
+static struct text512 option_value(struct json_object *value)
 {
-	struct name list = { "" };
+	struct text512 list = { "" };
 
 	if (!json_object_is_type(value, json_type_array))
-		return make_name("%s", value ? json_object_get_string(value) : "");
+		return format_text("%s", value ? json_object_get_string(value) : "");
 	for (size_t i = 0; i < json_object_array_length(value) && i < MAX_SCOPE_PIDS; i++)
-		list = make_name("%s%s%d", list.text, i ? "," : "",
-				 json_object_get_int(json_object_array_get_idx(value, i)));
+		list = format_text("%s%s%d", list.text, i ? "," : "",
+				   json_object_get_int(json_object_array_get_idx(value, i)));
 	return list;
 }
 
-struct name scope_as_options(struct json_object *scope, bool processes, bool interface)
+struct text512 scope_as_options(struct json_object *scope, bool processes, bool interface)
 {
-	struct name options = { "" };
+	struct text512 options = { "" };
 
 	if (!json_object_is_type(scope, json_type_object))
 		return options;
 	json_object_object_foreach(scope, name, value)
 		if (strcmp(name, "interface") ? processes : interface)
-			options = make_name("%s%s--%s %s", options.text, *options.text ? " " : "",
-					    name, option_value(value).text);
+			options = format_text("%s%s--%s %s", options.text, *options.text ? " " : "",
+					      name, option_value(value).text);
 	return options;
 }

@@ -36,6 +36,6 @@ struct json_object *describe_scope(const struct scope *scope, struct json_object
 
 /* A header's scope as it is typed: "--comm postgres". Its options for processes, devices or both.
  */
-struct name scope_as_options(struct json_object *scope, bool processes, bool interface);
+struct text512 scope_as_options(struct json_object *scope, bool processes, bool interface);
 
 #endif

@@ -34,8 +34,8 @@ static struct record **slot_for(struct host_state *state, const struct record_ty
 				const struct record *record)
 {
 	char *identity = identity_of(record, type->identity);
-	struct record **slot = table_get_named(&state->records, sizeof(void *), NULL, "%s %s",
-					       type->name, identity);
+	struct record **slot = hash_map_get_named(&state->records, sizeof(void *), NULL, "%s %s",
+						  type->name, identity);
 
 	free(identity);
 	return slot;
@@ -44,7 +44,7 @@ static struct record **slot_for(struct host_state *state, const struct record_ty
 static void forget(struct host_state *state, struct record **slot)
 {
 	record_free(*slot);
-	table_remove(&state->records, slot);
+	hash_map_remove(&state->records, slot);
 }
 
 static void amend(struct host_state *state, const struct record *change)
@@ -78,21 +78,21 @@ void state_apply(struct host_state *state, const struct record *record)
 	} else if (type->lasts == UNTIL_REPLACED) {
 		record_keep(slot, record);
 	} else {
-		/* To the end, so that the records of one census stay together. */
+		/* To the end, so that the records of one scan stay together. */
 		forget(state, slot);
-		if (table_size(&state->records) < MAX_RECORDS_TO_ADD_RESTATED)
+		if (hash_map_size(&state->records) < MAX_RECORDS_TO_ADD_RESTATED)
 			record_keep(slot_for(state, type, record), record);
 	}
 }
 
 void state_expire(struct host_state *state, int64_t since_ns)
 {
-	table_for_each(struct record *, slot, &state->records)
+	hash_map_for_each(struct record *, slot, &state->records)
 		if ((*slot)->type->lasts == UNTIL_RESTATED && (*slot)->time_ns < since_ns)
 			forget(state, slot);
 }
 
 void state_release(struct host_state *state)
 {
-	table_clear(&state->records, record_free_at);
+	hash_map_clear(&state->records, record_free_at);
 }

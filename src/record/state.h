@@ -8,7 +8,7 @@
 
 /* Starts zeroed. */
 struct host_state {
-	struct table records; /* of struct record *, each after those that it refers to */
+	struct hash_map records; /* of struct record *, each after those that it refers to */
 };
 
 /* Takes any record, and ignores those that neither last nor amend. */

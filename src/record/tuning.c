@@ -68,10 +68,10 @@ const char *tuning_flaw(const struct num values[TUNABLES])
 	return NULL;
 }
 
-struct words show_tunable(enum tunable tunable, int64_t value)
+struct text64 show_tunable(enum tunable tunable, int64_t value)
 {
 	if (tunables[tunable].kind == TUNABLE_SWITCH)
-		return value ? (struct words){ "on" } : (struct words){ "off" };
+		return value ? (struct text64){ "on" } : (struct text64){ "off" };
 	return tunables[tunable].kind == TUNABLE_DURATION && value ? show_duration(value)
 								   : show_count(value);
 }

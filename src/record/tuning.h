@@ -61,6 +61,6 @@ struct num tuning_value(const struct tuning *tuning, enum tunable tunable);
 const char *tuning_flaw(const struct num values[TUNABLES]);
 
 /* "100", "20 ms", "on" */
-struct words show_tunable(enum tunable tunable, int64_t value);
+struct text64 show_tunable(enum tunable tunable, int64_t value);
 
 #endif

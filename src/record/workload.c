@@ -13,14 +13,14 @@ static bool in_service(const struct process *process)
 }
 
 /* Each user's manager can run a service of the same name. */
-static struct name service_name(const struct process *process)
+static struct text512 service_name(const struct process *process)
 {
 	const char *manager = process->cgroup ? strstr(process->cgroup, "/user@") : NULL;
 
 	if (!manager || !fnmatch("user@*", process->unit, 0))
-		return make_name("%s", process->unit);
+		return format_text("%s", process->unit);
 	manager += strlen("/user@");
-	return make_name("%s of user %.*s", process->unit, (int)strcspn(manager, "./"), manager);
+	return format_text("%s of user %.*s", process->unit, (int)strcspn(manager, "./"), manager);
 }
 
 /* A scope with a number in its name, such as session-3.scope, has another in the next run. */
@@ -28,26 +28,26 @@ static size_t lasting_length(const char *cgroup)
 {
 	for (const char *at = cgroup, *end; *at; at = end) {
 		end = strchrnul(at + 1, '/');
-		if (!fnmatch("*[0-9]*.scope", make_name("%.*s", (int)(end - at), at).text, 0))
+		if (!fnmatch("*[0-9]*.scope", format_text("%.*s", (int)(end - at), at).text, 0))
 			return at - cgroup;
 	}
 	return strlen(cgroup);
 }
 
-struct name workload_name(const struct process *process)
+struct text512 workload_name(const struct process *process)
 {
 	const char *comm = process->comm ? process->comm : "a process";
 	size_t length = process->cgroup ? lasting_length(process->cgroup) : 0;
 
 	if (process->workload)
-		return make_name("%s", process->workload);
+		return format_text("%s", process->workload);
 	if (process->container)
 		return short_container_id(process->container);
 	if (in_service(process))
 		return service_name(process);
 	if (length <= 1)
-		return make_name("%s", comm);
-	return make_name("%s in %.*s", comm, (int)length, process->cgroup);
+		return format_text("%s", comm);
+	return format_text("%s in %.*s", comm, (int)length, process->cgroup);
 }
 
 char *workload_identity(const struct process *process)

@@ -9,7 +9,7 @@
 #include "record/types/process.h"
 
 /* The record's own name for it, or else one made from the record's other fields. */
-struct name workload_name(const struct process *process);
+struct text512 workload_name(const struct process *process);
 
 /* What tells it from another of the same name. From the heap. */
 char *workload_identity(const struct process *process);

@@ -9,41 +9,41 @@
 #include "util/text.h"
 #include "util/units.h"
 
-/* Returns whether the rule itself was heard. */
-static bool hear_rule(struct hearing *hearing, const struct rule *rule, void *state)
+/* Returns whether the rule itself was evaluated. */
+static bool evaluate_rule(struct evaluation *evaluation, const struct rule *rule, void *state)
 {
-	const char *mechanism = rule->signal ? hearing_signal(hearing, rule->signal) : "";
-	const char *chosen = hearing->engine->probes;
-	struct name probe = probe_of_signal(rule->signal ? rule->signal : "");
+	const char *mechanism = rule->signal ? evaluation_signal(evaluation, rule->signal) : "";
+	const char *chosen = evaluation->engine->probes;
+	struct text512 probe = probe_of_signal(rule->signal ? rule->signal : "");
 	bool asked_for = chosen && list_has(chosen, ",", probe.text);
 	struct finding *finding;
 
 	if (rule->signal && ((chosen && !asked_for) || (!mechanism && !asked_for))) {
-		finding = add_finding(hearing, RESULT_SKIP, "host");
+		finding = add_finding(evaluation, RESULT_SKIP, "host");
 		finding->settled = true;
 		append(&finding->reason, "The probe that it needs was not selected.");
 	} else if (!mechanism) {
-		finding = add_finding(hearing, RESULT_UNKNOWN, "host");
+		finding = add_finding(evaluation, RESULT_UNKNOWN, "host");
 		append(&finding->reason, "The recording was made without the %s probe.",
 		       probe.text);
 		append(&finding->remedy, "Record again with --probe %s.", chosen);
 	} else if (!strcmp(mechanism, SIGNAL_MISSING)) {
-		finding = add_finding(hearing, RESULT_UNKNOWN, "host");
+		finding = add_finding(evaluation, RESULT_UNKNOWN, "host");
 		append(&finding->reason, "No source of %s could be attached.", rule->signal);
 		append(&finding->remedy, "The first lines of slowpath trace --probe %s say why.",
 		       probe.text);
 	} else {
-		rule->judge(state, hearing);
+		rule->evaluate(state, evaluation);
 		return true;
 	}
 	return false;
 }
 
 /* Making a rule a warning, and no more, asks nothing new of it. */
-static bool was_asked_for(const struct clause *clause)
+static bool was_asked_for(const struct policy_entry *entry)
 {
-	return clause->rule->on_request || (clause->line && (clause->severity == SEVERITY_FAIL ||
-							     selector_keys(&clause->selector)));
+	return entry->rule->on_request || (entry->line && (entry->severity == SEVERITY_FAIL ||
+							   selector_keys(&entry->selector)));
 }
 
 static void doubt_unplaced(struct finding *finding, int64_t records)
@@ -55,15 +55,15 @@ static void doubt_unplaced(struct finding *finding, int64_t records)
 }
 
 /* Some causes of loss have a cure of their own. */
-static void explain_loss(struct finding *finding, const struct hearing *hearing)
+static void explain_loss(struct finding *finding, const struct evaluation *evaluation)
 {
 	const char *signal = finding->rule->signal;
 
-	table_for_each(struct loss *, loss, &hearing->engine->losses) {
+	hash_map_for_each(struct loss *, loss, &evaluation->engine->losses) {
 		const struct loss_cause *cause = loss_cause_named((*loss)->cause);
 
 		if (!signal || !cause || !cause->remedy ||
-		    !(hearing_lost_to(hearing, signal, cause->name) ||
+		    !(evaluation_lost_to(evaluation, signal, cause->name) ||
 		      list_has(finding->rule->further_signals, ",", (*loss)->signals)))
 			continue;
 		append(&finding->reason, " That is because %s.", cause->why);
@@ -73,36 +73,36 @@ static void explain_loss(struct finding *finding, const struct hearing *hearing)
 }
 
 /* An entry that a user wrote gives no all-clear without having had something to judge. */
-static void hear_terms(struct hearing *hearing, void *state, struct finding **latest)
+static void evaluate_instance(struct evaluation *evaluation, void *state, struct finding **latest)
 {
-	const struct terms *terms = hearing->terms;
-	const struct clause *clause = &terms->clause;
-	bool heard = hear_rule(hearing, clause->rule, state);
-	struct finding *first = table_next(&hearing->findings, *latest);
+	const struct rule_instance *instance = evaluation->instance;
+	const struct policy_entry *entry = &instance->entry;
+	bool evaluated = evaluate_rule(evaluation, entry->rule, state);
+	struct finding *first = hash_map_next(&evaluation->findings, *latest);
 	enum result worst = RESULT_SKIP;
 
 	for (struct finding *finding = first; finding;
-	     finding = table_next(&hearing->findings, finding)) {
+	     finding = hash_map_next(&evaluation->findings, finding)) {
 		if (finding->doubted)
-			explain_loss(finding, hearing);
-		if (heard && terms->unplaced && finding->result >= RESULT_PASS)
-			doubt_unplaced(finding, terms->unplaced);
+			explain_loss(finding, evaluation);
+		if (evaluated && instance->unplaced && finding->result >= RESULT_PASS)
+			doubt_unplaced(finding, instance->unplaced);
 		worst = finding->result < worst ? finding->result : worst;
 		*latest = finding;
 	}
-	if (!first || worst < RESULT_PASS || !was_asked_for(clause))
+	if (!first || worst < RESULT_PASS || !was_asked_for(entry))
 		return;
-	if (heard && selector_keys(&clause->selector) & BY_PROCESS && !terms->process_seen) {
+	if (evaluated && selector_keys(&entry->selector) & BY_PROCESS && !instance->process_seen) {
 		first->result = RESULT_UNKNOWN;
-		replace_text(&first->subject, selector_name(&clause->selector).text);
+		replace_text(&first->subject, selector_name(&entry->selector).text);
 		replace_text(&first->key, NULL);
-		explain_no_process(first, hearing);
+		explain_no_process(first, evaluation);
 	} else if (worst == RESULT_SKIP) {
 		first->result = RESULT_UNKNOWN;
 		append(&first->reason, " So the policy's entry had nothing to judge.");
-		if (!first->remedy && !heard)
+		if (!first->remedy && !evaluated)
 			append(&first->remedy, "Run again with the %s probe.",
-			       probe_of_signal(clause->rule->signal).text);
+			       probe_of_signal(entry->rule->signal).text);
 		else if (!first->remedy)
 			append(&first->remedy,
 			       "Check while the host does its usual work, or narrow or remove the entry.");
@@ -110,47 +110,47 @@ static void hear_terms(struct hearing *hearing, void *state, struct finding **la
 }
 
 /* A policy's entry is known by its scope, which outlasts an edit that moves its line. */
-static struct name make_key(const struct finding *finding, struct table *taken)
+static struct text512 make_key(const struct finding *finding, struct hash_map *taken)
 {
-	const struct clause *clause = &finding->terms->clause;
+	const struct policy_entry *entry = &finding->instance->entry;
 	const char *subject = finding->key ? finding->key : finding->subject;
-	struct name scope = selector_name(&clause->selector);
-	struct name key = make_name("%s: %.300s", finding->rule->name, subject);
+	struct text512 scope = selector_name(&entry->selector);
+	struct text512 key = format_text("%s: %.300s", finding->rule->name, subject);
 	int *uses;
 
 	if (!strstr(subject, scope.text))
-		key = make_name("%s [%.140s]", key.text, scope.text);
-	uses = table_get(taken, key.text, strlen(key.text), sizeof(*uses), NULL);
-	return ++*uses == 1 ? key : make_name("%s (%d)", key.text, *uses);
+		key = format_text("%s [%.140s]", key.text, scope.text);
+	uses = hash_map_get(taken, key.text, strlen(key.text), sizeof(*uses), NULL);
+	return ++*uses == 1 ? key : format_text("%s (%d)", key.text, *uses);
 }
 
 /* Before sorting, so that twin entries keep their keys whichever of them fails. */
-static void make_keys(struct hearing *hearing)
+static void make_keys(struct evaluation *evaluation)
 {
-	struct table taken = { 0 };
+	struct hash_map taken = { 0 };
 
-	table_for_each(struct finding, finding, &hearing->findings)
+	hash_map_for_each(struct finding, finding, &evaluation->findings)
 		replace_text(&finding->key, make_key(finding, &taken).text);
-	table_clear(&taken, NULL);
+	hash_map_clear(&taken, NULL);
 }
 
 static int give_verdicts(struct engine *engine, const struct end *end)
 {
-	struct hearing hearing = { .engine = engine, .end = end };
+	struct evaluation evaluation = { .engine = engine, .end = end };
 	struct finding *latest = NULL;
 	int error = 0;
 
 	for (size_t i = 0; i < engine->count; i++) {
-		hearing.terms = &engine->terms[i];
+		evaluation.instance = &engine->instances[i];
 		if (engine->states[i])
-			hear_terms(&hearing, engine->states[i], &latest);
+			evaluate_instance(&evaluation, engine->states[i], &latest);
 	}
-	judge_whole_run(&hearing);
-	make_keys(&hearing);
-	sort_findings(&hearing);
-	table_for_each(struct finding, finding, &hearing.findings) {
-		const struct clause *clause = &finding->terms->clause;
-		struct name filter = filter_of_rule(engine->header, finding->rule);
+	check_whole_run(&evaluation);
+	make_keys(&evaluation);
+	sort_findings(&evaluation);
+	hash_map_for_each(struct finding, finding, &evaluation.findings) {
+		const struct policy_entry *entry = &finding->instance->entry;
+		struct text512 filter = filter_of_rule(engine->header, finding->rule);
 		struct verdict verdict = {
 			.record = { &verdict_type, end->record.time_ns, end->record.wall_ns },
 			.rule = finding->rule->name,
@@ -161,22 +161,22 @@ static int give_verdicts(struct engine *engine, const struct end *end)
 			.remedy = finding->remedy,
 			.evidence = finding->evidence,
 			.filter = *filter.text ? filter.text : NULL,
-			.severity = clause->severity == SEVERITY_WARN ? "warning" : NULL,
-			.policy_line = NUM_IF(clause->line, clause->line),
+			.severity = entry->severity == SEVERITY_WARN ? "warning" : NULL,
+			.policy_line = NUM_IF(entry->line, entry->line),
 		};
 		int refused = engine->next->take(engine->next, &verdict.record);
 
 		engine->results[finding->result] += !verdict.severity;
 		error = error ? error : refused;
 	}
-	free_findings(&hearing);
+	free_findings(&evaluation);
 	return error;
 }
 
 static void note_loss(struct engine *engine, const struct loss *loss)
 {
-	struct loss **total = table_get_named(&engine->losses, sizeof(void *), NULL, "%s %s",
-					      loss->signals, loss->cause);
+	struct loss **total = hash_map_get_named(&engine->losses, sizeof(void *), NULL, "%s %s",
+						 loss->signals, loss->cause);
 
 	if (*total)
 		record_accumulate(&(*total)->record, &loss->record);
@@ -190,13 +190,13 @@ static void observe(struct engine *engine, const struct record *record)
 	const struct queue *queue = engine->scoped ? record_queue(record) : NULL;
 
 	for (size_t i = 0; process && i < engine->count; i++)
-		terms_observe(&engine->terms[i], record, process);
+		instance_observe(&engine->instances[i], record, process);
 	for (size_t i = 0; i < engine->count; i++) {
-		const struct terms *terms = &engine->terms[i];
-		const struct rule *rule = terms->clause.rule;
+		const struct rule_instance *instance = &engine->instances[i];
+		const struct rule *rule = instance->entry.rule;
 
-		if (engine->states[i] &&
-		    (!engine->scoped || rule->sees_all || terms_admit(terms, process, queue)))
+		if (engine->states[i] && (!engine->scoped || rule->sees_all ||
+					  instance_admits(instance, process, queue)))
 			rule->observe(engine->states[i], record);
 	}
 }
@@ -210,17 +210,17 @@ static int begin(struct engine *engine, const struct header *header)
 			EINVAL,
 			"the recording is from doctor, which a policy cannot judge; drop --policy");
 	engine->header = record_copy(&header->record);
-	engine->terms = draw_up_terms(chosen, engine->policy, &engine->count);
+	engine->instances = make_instances(chosen, engine->policy, &engine->count);
 	engine->states = xalloc((engine->count + 1) * sizeof(*engine->states));
 	for (size_t i = 0; i < engine->count; i++) {
-		const struct terms *terms = &engine->terms[i];
+		const struct rule_instance *instance = &engine->instances[i];
 
-		engine->scoped |= selector_keys(&terms->clause.selector) != 0;
-		if (terms->clause.severity == SEVERITY_OFF)
+		engine->scoped |= selector_keys(&instance->entry.selector) != 0;
+		if (instance->entry.severity == SEVERITY_OFF)
 			continue;
-		engine->states[i] = xalloc(terms->clause.rule->state_size);
-		if (terms->clause.rule->keeps_terms)
-			*(const struct terms **)engine->states[i] = terms;
+		engine->states[i] = xalloc(instance->entry.rule->state_size);
+		if (instance->entry.rule->keeps_instance)
+			*(const struct rule_instance **)engine->states[i] = instance;
 	}
 	return 0;
 }
@@ -278,15 +278,15 @@ enum exit_status engine_exit_status(const struct engine *engine)
 void engine_release(struct engine *engine)
 {
 	for (size_t i = 0; i < engine->count; i++) {
-		const struct rule *rule = engine->terms[i].clause.rule;
+		const struct rule *rule = engine->instances[i].entry.rule;
 
 		if (engine->states[i] && rule->release)
 			rule->release(engine->states[i]);
 		free(engine->states[i]);
 	}
-	free_terms(engine->terms, engine->count);
+	free_instances(engine->instances, engine->count);
 	free(engine->states);
 	record_free(engine->header);
 	record_free(engine->coverage.match);
-	table_clear(&engine->losses, record_free_at);
+	hash_map_clear(&engine->losses, record_free_at);
 }

@@ -12,12 +12,12 @@ struct engine {
 	const struct rule *const *chosen;
 	const struct policy *policy;
 	const char *probes;
-	struct terms *terms;
-	void **states; /* NULL for terms that are off */
+	struct rule_instance *instances;
+	void **states; /* NULL for instances that are off */
 	size_t count;
-	bool scoped; /* some terms select processes or queues */
+	bool scoped; /* some instances select processes or queues */
 	struct header *header;
-	struct table losses;
+	struct hash_map losses;
 	struct coverage coverage;
 	int64_t results[RESULTS]; /* warnings apart */
 	bool command_failed;

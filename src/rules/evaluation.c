@@ -24,14 +24,15 @@ bool only_warns(const struct verdict *verdict)
 	return verdict->severity && result_of(verdict) < RESULT_PASS;
 }
 
-struct finding *add_finding(struct hearing *hearing, enum result result, const char *subject, ...)
+struct finding *add_finding(struct evaluation *evaluation, enum result result, const char *subject,
+			    ...)
 {
-	size_t serial = table_size(&hearing->findings);
-	struct finding *finding = table_append(&hearing->findings, sizeof(*finding));
+	size_t serial = hash_map_size(&evaluation->findings);
+	struct finding *finding = hash_map_append(&evaluation->findings, sizeof(*finding));
 	va_list args;
 
-	finding->terms = hearing->terms;
-	finding->rule = hearing->terms->clause.rule;
+	finding->instance = evaluation->instance;
+	finding->rule = evaluation->instance->entry.rule;
 	finding->serial = serial;
 	finding->result = result;
 	va_start(args, subject);
@@ -84,9 +85,9 @@ void doubt_finding(struct finding *finding, int64_t lost)
 	add_evidence(finding, "lost", NUM(lost));
 }
 
-void explain_no_process(struct finding *finding, const struct hearing *hearing)
+void explain_no_process(struct finding *finding, const struct evaluation *evaluation)
 {
-	if (!hearing_missed(hearing, "vdso.processes")) {
+	if (!evaluation_missed(evaluation, "vdso.processes")) {
 		replace_text(&finding->reason, "No such process ran while slowpath watched.");
 		replace_text(
 			&finding->remedy,
@@ -108,54 +109,55 @@ void explain_no_queue(struct finding *finding, const struct selector *selector)
 		       " Where a driver does not number its queues, name the interface alone.");
 }
 
-const struct terms *hearing_terms(const struct hearing *hearing)
+const struct rule_instance *evaluation_instance(const struct evaluation *evaluation)
 {
-	return hearing->terms;
+	return evaluation->instance;
 }
 
-struct name hearing_filter(const struct hearing *hearing)
+struct text512 evaluation_filter(const struct evaluation *evaluation)
 {
-	return filter_of_rule(hearing->engine->header, hearing->terms->clause.rule);
+	return filter_of_rule(evaluation->engine->header, evaluation->instance->entry.rule);
 }
 
-bool hearing_has_failed(const struct hearing *hearing, const struct rule *rule,
-			const char *workload)
+bool evaluation_has_failed(const struct evaluation *evaluation, const struct rule *rule,
+			   const char *workload)
 {
-	table_for_each(struct finding, finding, &hearing->findings)
+	hash_map_for_each(struct finding, finding, &evaluation->findings)
 		if (finding->rule == rule && finding->result == RESULT_FAIL &&
-		    finding->terms->clause.severity <= hearing->terms->clause.severity &&
+		    finding->instance->entry.severity <= evaluation->instance->entry.severity &&
 		    same_text(finding->workload, workload))
 			return true;
 	return false;
 }
 
-bool hearing_is_full(const struct hearing *hearing)
+bool evaluation_is_full(const struct evaluation *evaluation)
 {
-	return hearing->engine->max_findings &&
-	       table_size(&hearing->findings) >= hearing->engine->max_findings;
+	return evaluation->engine->max_findings &&
+	       hash_map_size(&evaluation->findings) >= evaluation->engine->max_findings;
 }
 
-const char *hearing_signal(const struct hearing *hearing, const char *signal)
+const char *evaluation_signal(const struct evaluation *evaluation, const char *signal)
 {
-	return header_signal(hearing->engine->header, signal);
+	return header_signal(evaluation->engine->header, signal);
 }
 
-bool hearing_missed(const struct hearing *hearing, const char *signal)
+bool evaluation_missed(const struct evaluation *evaluation, const char *signal)
 {
-	return !strcmp(hearing_signal(hearing, signal) ?: SIGNAL_MISSING, SIGNAL_MISSING);
+	return !strcmp(evaluation_signal(evaluation, signal) ?: SIGNAL_MISSING, SIGNAL_MISSING);
 }
 
-bool hearing_lacks(const struct hearing *hearing, const char *signal)
+bool evaluation_lacks(const struct evaluation *evaluation, const char *signal)
 {
-	return header_lacks(hearing->engine->header, signal);
+	return header_lacks(evaluation->engine->header, signal);
 }
 
-int64_t hearing_lost_to(const struct hearing *hearing, const char *signal, const char *cause)
+int64_t evaluation_lost_to(const struct evaluation *evaluation, const char *signal,
+			   const char *cause)
 {
-	struct name probe = probe_of_signal(signal);
+	struct text512 probe = probe_of_signal(signal);
 	int64_t lost = 0;
 
-	table_for_each(struct loss *, loss, &hearing->engine->losses)
+	hash_map_for_each(struct loss *, loss, &evaluation->engine->losses)
 		if ((list_has((*loss)->signals, ",", signal) ||
 		     list_has((*loss)->signals, ",", probe.text)) &&
 		    (!cause || same_text(cause, (*loss)->cause)))
@@ -163,24 +165,24 @@ int64_t hearing_lost_to(const struct hearing *hearing, const char *signal, const
 	return lost;
 }
 
-int64_t hearing_lost(const struct hearing *hearing, const char *signal)
+int64_t evaluation_lost(const struct evaluation *evaluation, const char *signal)
 {
-	return hearing_lost_to(hearing, signal, NULL);
+	return evaluation_lost_to(evaluation, signal, NULL);
 }
 
-int64_t hearing_end_ns(const struct hearing *hearing)
+int64_t evaluation_end_ns(const struct evaluation *evaluation)
 {
-	return hearing->end->record.time_ns;
+	return evaluation->end->record.time_ns;
 }
 
-int64_t hearing_duration_ns(const struct hearing *hearing)
+int64_t evaluation_duration_ns(const struct evaluation *evaluation)
 {
-	return hearing_end_ns(hearing) - hearing->engine->header->record.time_ns;
+	return evaluation_end_ns(evaluation) - evaluation->engine->header->record.time_ns;
 }
 
-double hearing_rate(const struct hearing *hearing, int64_t count)
+double evaluation_rate(const struct evaluation *evaluation, int64_t count)
 {
-	int64_t duration_ns = hearing_duration_ns(hearing);
+	int64_t duration_ns = evaluation_duration_ns(evaluation);
 
 	return (double)count * NSEC_PER_SEC /
 	       (double)(duration_ns > NSEC_PER_SEC ? duration_ns : NSEC_PER_SEC);
@@ -192,7 +194,7 @@ double hearing_rate(const struct hearing *hearing, int64_t count)
 static int rank(const struct finding *finding)
 {
 	bool decides =
-		finding->result < RESULT_PASS && finding->terms->clause.severity == SEVERITY_FAIL;
+		finding->result < RESULT_PASS && finding->instance->entry.severity == SEVERITY_FAIL;
 
 	return (int)finding->result + (decides ? 0 : RESULTS);
 }
@@ -203,16 +205,16 @@ static int worst_first(const void *left, const void *right)
 
 	if (rank(a) != rank(b))
 		return ORDER(rank(a), rank(b));
-	if (a->terms != b->terms)
-		return ORDER(a->terms, b->terms);
+	if (a->instance != b->instance)
+		return ORDER(a->instance, b->instance);
 	if (a->weight != b->weight)
 		return ORDER(b->weight, a->weight);
 	return ORDER(a->serial, b->serial);
 }
 
-void sort_findings(struct hearing *hearing)
+void sort_findings(struct evaluation *evaluation)
 {
-	table_sort(&hearing->findings, worst_first);
+	hash_map_sort(&evaluation->findings, worst_first);
 }
 
 static void free_finding(void *value)
@@ -226,7 +228,7 @@ static void free_finding(void *value)
 	json_object_put(finding->evidence);
 }
 
-void free_findings(struct hearing *hearing)
+void free_findings(struct evaluation *evaluation)
 {
-	table_clear(&hearing->findings, free_finding);
+	hash_map_clear(&evaluation->findings, free_finding);
 }

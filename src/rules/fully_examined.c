@@ -10,7 +10,7 @@
 
 #define MAX_OMISSIONS 64
 
-struct state {
+struct fully_examined_state {
 	struct header *header;
 	char *omissions;
 	int64_t count;
@@ -20,7 +20,7 @@ struct state {
 static void observe(void *context, const struct record *record)
 {
 	const struct host_omission *omission = RECORD_AS(host_omission, record);
-	struct state *state = context;
+	struct fully_examined_state *state = context;
 
 	if (record->type == &header_type)
 		record_keep(&state->header, record);
@@ -33,7 +33,7 @@ static void observe(void *context, const struct record *record)
 
 /* Returns whether it leaves something unknown. No verdict of doctor's rests on an optional probe.
  */
-static bool judge_probe(const char *name, struct json_object *probe, struct hearing *hearing)
+static bool check_probe(const char *name, struct json_object *probe, struct evaluation *evaluation)
 {
 	struct json_object *signals = json_object_object_get(probe, "signals");
 	struct json_object *refused = json_object_object_get(probe, "refused");
@@ -46,7 +46,7 @@ static bool judge_probe(const char *name, struct json_object *probe, struct hear
 		if (!same_text(json_object_get_string(mechanism), SIGNAL_MISSING))
 			continue;
 		if (!finding)
-			finding = add_finding(hearing, optional ? RESULT_SKIP : RESULT_UNKNOWN,
+			finding = add_finding(evaluation, optional ? RESULT_SKIP : RESULT_UNKNOWN,
 					      "%s probe", name);
 		append(&finding->reason, "%s %s", finding->reason ? "," : "Nothing can attach for",
 		       signal);
@@ -66,9 +66,9 @@ static bool judge_probe(const char *name, struct json_object *probe, struct hear
 	return !optional;
 }
 
-static void judge(void *context, struct hearing *hearing)
+static void evaluate(void *context, struct evaluation *evaluation)
 {
-	const struct state *state = context;
+	const struct fully_examined_state *state = context;
 	bool partial = false, any_ran = false;
 	struct finding *finding;
 
@@ -77,11 +77,11 @@ static void judge(void *context, struct hearing *hearing)
 						     json_object_object_get(description, "attach")),
 					     SIGNAL_MISSING);
 	json_object_object_foreach(state->header->probes, name, probe)
-		partial |= any_ran && judge_probe(name, probe, hearing);
+		partial |= any_ran && check_probe(name, probe, evaluation);
 	if (partial && state->surveyed && !state->omissions)
 		return;
 
-	finding = add_finding(hearing, RESULT_UNKNOWN, "host");
+	finding = add_finding(evaluation, RESULT_UNKNOWN, "host");
 	if (!state->surveyed) {
 		append(&finding->reason, "This recording is not a report of doctor's.");
 		append(&finding->remedy, "Judge it with slowpath check --input.");
@@ -98,7 +98,7 @@ static void judge(void *context, struct hearing *hearing)
 
 static void release(void *context)
 {
-	struct state *state = context;
+	struct fully_examined_state *state = context;
 
 	record_free(state->header);
 	free(state->omissions);
@@ -107,8 +107,8 @@ static void release(void *context)
 const struct rule fully_examined_rule = {
 	.name = "fully-examined",
 	.help = "every default probe attaches, and nothing had to be left out",
-	.state_size = sizeof(struct state),
+	.state_size = sizeof(struct fully_examined_state),
 	.observe = observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = release,
 };

@@ -7,14 +7,15 @@
 #include "rules/rule.h"
 #include "util/text.h"
 
-struct clause built_in_clause(const struct rule *rule)
+struct policy_entry built_in_entry(const struct rule *rule)
 {
-	struct clause clause = { .rule = rule,
-				 .severity = rule->only_warns ? SEVERITY_WARN : SEVERITY_FAIL };
+	struct policy_entry entry = { .rule = rule,
+				      .severity =
+					      rule->only_warns ? SEVERITY_WARN : SEVERITY_FAIL };
 
 	for (size_t i = 0; i < MAX_PARAMETERS; i++)
-		clause.arguments[i].number = rule->parameters[i].fallback;
-	return clause;
+		entry.arguments[i].number = rule->parameters[i].fallback;
+	return entry;
 }
 
 struct selector selector_for(const struct scope *scope)
@@ -47,24 +48,24 @@ bool selector_within(const struct selector *inner, const struct selector *outer)
 		(inner->queue.known && inner->queue.value == outer->queue.value));
 }
 
-struct name selector_name(const struct selector *selector)
+struct text512 selector_name(const struct selector *selector)
 {
-	struct name name = make_name("%s", selector->comm ? selector->comm : "");
+	struct text512 name = format_text("%s", selector->comm ? selector->comm : "");
 
 	if (selector->container)
-		name = make_name("%s%scontainer %s", name.text, *name.text ? " in " : "",
-				 selector->container);
+		name = format_text("%s%scontainer %s", name.text, *name.text ? " in " : "",
+				   selector->container);
 	if (selector->unit)
-		name = make_name("%s%s%s", name.text, *name.text ? " in " : "", selector->unit);
+		name = format_text("%s%s%s", name.text, *name.text ? " in " : "", selector->unit);
 	if (selector->cgroup)
-		name = make_name("%s in %s", *name.text ? name.text : "processes",
-				 selector->cgroup);
+		name = format_text("%s in %s", *name.text ? name.text : "processes",
+				   selector->cgroup);
 	if (selector->interface)
-		name = make_name("%s%s%s", name.text, *name.text ? " on " : "",
-				 selector->interface);
+		name = format_text("%s%s%s", name.text, *name.text ? " on " : "",
+				   selector->interface);
 	if (selector->queue.known)
-		name = make_name("%s%squeue %" PRId64, name.text, *name.text ? " " : "",
-				 selector->queue.value);
+		name = format_text("%s%squeue %" PRId64, name.text, *name.text ? " " : "",
+				   selector->queue.value);
 	return name;
 }
 
@@ -77,19 +78,20 @@ bool names_include_comm(const char *names, const char *comm)
 {
 	for (size_t length; *names; names += length + 1) {
 		length = strcspn(names, "\n");
-		if (comm_matches(make_name("%.*s", (int)length, names).text, comm))
+		if (comm_matches(format_text("%.*s", (int)length, names).text, comm))
 			return true;
 	}
 	return false;
 }
 
-struct name show_names(const char *names)
+struct text512 show_names(const char *names)
 {
-	struct name name = { "" };
+	struct text512 name = { "" };
 
 	for (size_t length; *names; names += length + 1) {
 		length = strcspn(names, "\n");
-		name = make_name("%s%s%.*s", name.text, *name.text ? ", " : "", (int)length, names);
+		name = format_text("%s%s%.*s", name.text, *name.text ? ", " : "", (int)length,
+				   names);
 	}
-	return *name.text ? name : make_name("none");
+	return *name.text ? name : format_text("none");
 }

@@ -50,7 +50,7 @@ enum severity {
 };
 
 /* One entry of a policy's rules: a rule, where it applies, and its thresholds. */
-struct clause {
+struct policy_entry {
 	const struct rule *rule;
 	struct selector selector;
 	enum severity severity;
@@ -60,13 +60,13 @@ struct clause {
 
 struct policy {
 	char *path;
-	struct table clauses;			 /* of struct clause, in the file's order */
-	struct table tunings;			 /* of struct tuning, in the file's order */
+	struct hash_map entries;		 /* of struct policy_entry, in the file's order */
+	struct hash_map tunings;		 /* of struct tuning, in the file's order */
 	bool without_defaults, without_promises; /* leave out the rules that it does not name */
-	struct table texts;			 /* owns what clauses and tunings point to */
+	struct hash_map texts;			 /* owns what entries and tunings point to */
 };
 
-struct clause built_in_clause(const struct rule *rule);
+struct policy_entry built_in_entry(const struct rule *rule);
 
 /* One for the processes of a scope, apart from its pids. */
 struct selector selector_for(const struct scope *scope);
@@ -77,12 +77,12 @@ unsigned int selector_keys(const struct selector *selector);
 /* Whether all that the first selects, the second does too. */
 bool selector_within(const struct selector *inner, const struct selector *outer);
 /* "postgres in /system.slice", "eth0 queue 2" */
-struct name selector_name(const struct selector *selector);
+struct text512 selector_name(const struct selector *selector);
 
 /* Whether a list holds a name; and a process's name, of which the kernel keeps 15 bytes. */
 bool names_include(const char *names, const char *name);
 bool names_include_comm(const char *names, const char *comm);
 /* "tsc, kvm-clock", or "none" */
-struct name show_names(const char *names);
+struct text512 show_names(const char *names);
 
 #endif

@@ -47,7 +47,7 @@ void note_once(char **sentence, const char *format, ...)
 	va_end(args);
 }
 
-static struct words show_value(const struct promise_trial *trial, int64_t value)
+static struct text64 show_value(const struct promise_trial *trial, int64_t value)
 {
 	return same_text(trial->unit, "ns") ? show_duration(value) : show_count(value);
 }
@@ -72,9 +72,9 @@ static void explain_failure(const struct promise *promise, struct finding *findi
 	       "The kernel is at fault, not the application. Keep the evidence with slowpath verify -o FILE, report it to the kernel's vendor, and use a kernel that passes.");
 }
 
-static struct finding *weigh(struct promise *promise, struct hearing *hearing)
+static struct finding *weigh(struct promise *promise, struct evaluation *evaluation)
 {
-	struct finding *finding = add_finding(hearing, RESULT_PASS, "kernel");
+	struct finding *finding = add_finding(evaluation, RESULT_PASS, "kernel");
 
 	if (promise->broken || promise->breach) {
 		finding->result = RESULT_FAIL;
@@ -96,9 +96,9 @@ static struct finding *weigh(struct promise *promise, struct hearing *hearing)
 		append(&finding->reason, "%s", promise->doubt);
 		append(&finding->remedy,
 		       "Settle it with slowpath verify, while the CPUs have time to spare.");
-	} else if (promise->sightings) {
+	} else if (promise->times_kept) {
 		append(&finding->reason, "Seen kept %s: %s.",
-		       show_counted(promise->sightings, "time").text, finding->rule->help);
+		       show_counted(promise->times_kept, "time").text, finding->rule->help);
 	} else if (promise->inapplicable) {
 		finding->result = RESULT_SKIP;
 		append(&finding->reason, "Not tried: %s.", promise->inapplicable->inapplicable);
@@ -109,23 +109,24 @@ static struct finding *weigh(struct promise *promise, struct hearing *hearing)
 	}
 	add_evidence(finding, "trials_kept", NUM(promise->trials_kept));
 	add_evidence(finding, "trials_broken", NUM(promise->trials_broken));
-	add_evidence(finding, "sightings", NUM(promise->sightings));
+	add_evidence(finding, "sightings", NUM(promise->times_kept));
 	return finding;
 }
 
-void promise_judge(void *promise, struct hearing *hearing)
+void promise_evaluate(void *promise, struct evaluation *evaluation)
 {
-	weigh(promise, hearing);
+	weigh(promise, evaluation);
 }
 
-void promise_judge_lossy(struct promise *promise, struct hearing *hearing, const char *signal)
+void promise_evaluate_lossy(struct promise *promise, struct evaluation *evaluation,
+			    const char *signal)
 {
-	struct finding *finding = weigh(promise, hearing);
-	int64_t lost = hearing_lost(hearing, signal);
+	struct finding *finding = weigh(promise, evaluation);
+	int64_t lost = evaluation_lost(evaluation, signal);
 
 	/* That many breaches would have cost it the pass. */
 	if (finding->result == RESULT_PASS && !promise->trials_kept &&
-	    lost > promise->sightings / 10)
+	    lost > promise->times_kept / 10)
 		doubt_finding(finding, lost);
 }
 

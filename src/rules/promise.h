@@ -12,7 +12,7 @@ struct promise {
 	struct promise_trial *broken, *unmeasured, *inapplicable; /* the first of each */
 
 	/* From the probes: how often the promise was seen kept, and sentences against it. */
-	int64_t sightings;
+	int64_t times_kept;
 	char *breach, *doubt;
 };
 
@@ -23,11 +23,12 @@ void promise_observe(struct promise *promise, const char *rule, const struct rec
 PRINTF(2, 3) void note_once(char **sentence, const char *format, ...);
 
 /* These two suit a struct rule as they are. */
-void promise_judge(void *promise, struct hearing *hearing);
+void promise_evaluate(void *promise, struct evaluation *evaluation);
 void promise_release(void *promise);
 
 /* For a pass that rests on the probes alone, which this signal's losses put in doubt. */
-void promise_judge_lossy(struct promise *promise, struct hearing *hearing, const char *signal);
+void promise_evaluate_lossy(struct promise *promise, struct evaluation *evaluation,
+			    const char *signal);
 
 /* Defines SYMBOL, a rule that only trials can judge. */
 #define TRIAL_RULE(symbol, observer, rule_name, rule_help)                 \
@@ -40,7 +41,7 @@ void promise_judge_lossy(struct promise *promise, struct hearing *hearing, const
 				     .is_promise = true,                   \
 				     .state_size = sizeof(struct promise), \
 				     .observe = (observer),                \
-				     .judge = promise_judge,               \
+				     .evaluate = promise_evaluate,         \
 				     .release = promise_release }
 
 extern const struct rule vdso_serves_fast_clocks_rule, clock_continuous_rule,

@@ -24,7 +24,7 @@ bool only_warns(const struct verdict *verdict);
 /* Build the reason and remedy with append(), in whole sentences. */
 struct finding {
 	const struct rule *rule;
-	const struct terms *terms;
+	const struct rule_instance *instance;
 	enum result result;
 	char *subject, *reason, *remedy;
 	char *key; /* stands in for the subject in the verdict's key; may be NULL */
@@ -37,7 +37,7 @@ struct finding {
 };
 
 /* The run being judged. */
-struct hearing;
+struct evaluation;
 
 struct rule {
 	const char *name;
@@ -52,18 +52,19 @@ struct rule {
 	/* What a policy may say of it. */
 	unsigned int selectors; /* enum selector_keys */
 	struct parameter parameters[MAX_PARAMETERS];
-	/* Unless this is set, it sees no record of a process or queue that its terms leave out. */
+	/* Unless this is set, it sees no record of a process or queue that its instance leaves out.
+	 */
 	bool sees_all;
 
 	size_t state_size;
-	bool keeps_terms;
+	bool keeps_instance;
 	void (*observe)(void *state, const struct record *record);
-	void (*judge)(void *state, struct hearing *hearing); /* at least one finding */
-	void (*release)(void *state);			     /* may be NULL */
+	void (*evaluate)(void *state, struct evaluation *evaluation); /* at least one finding */
+	void (*release)(void *state);				      /* may be NULL */
 };
 
-/* For a state whose first member is a pointer to the rule's terms, which the engine sets. */
-#define TERMS_IN(state_type) .state_size = sizeof(state_type), .keeps_terms = true
+/* For a state whose first member is a pointer to the rule's instance, which the engine sets. */
+#define INSTANCE_IN(state_type) .state_size = sizeof(state_type), .keeps_instance = true
 
 extern const struct rule vdso_fallbacks_rule, tune_drift_rule;
 
@@ -76,7 +77,7 @@ const struct rule *const *rules_for(const struct header *header);
 
 PRINTF(3, 4)
 __attribute__((returns_nonnull)) struct finding *
-add_finding(struct hearing *hearing, enum result result, const char *subject, ...);
+add_finding(struct evaluation *evaluation, enum result result, const char *subject, ...);
 
 /* For a subject that holds a pid, a NAPI id or anything else that the next run would change. */
 PRINTF(2, 3) void key_finding(struct finding *finding, const char *format, ...);
@@ -89,40 +90,41 @@ void add_evidence_text(struct finding *finding, const char *name, const char *te
 void doubt_finding(struct finding *finding, int64_t lost);
 
 /* Say why a selector matched nothing, and what to do. */
-void explain_no_process(struct finding *finding, const struct hearing *hearing);
+void explain_no_process(struct finding *finding, const struct evaluation *evaluation);
 void explain_no_queue(struct finding *finding, const struct selector *selector);
 
-const struct terms *hearing_terms(const struct hearing *hearing);
+const struct rule_instance *evaluation_instance(const struct evaluation *evaluation);
 
 /* The run's options that narrowed what the rule saw, as they are typed; or "". */
-struct name hearing_filter(const struct hearing *hearing);
+struct text512 evaluation_filter(const struct evaluation *evaluation);
 
 /* Whether an earlier rule has failed the workload with this identity, at least as severely. */
-bool hearing_has_failed(const struct hearing *hearing, const struct rule *rule,
-			const char *workload);
+bool evaluation_has_failed(const struct evaluation *evaluation, const struct rule *rule,
+			   const char *workload);
 
 /* Whether there are as many findings as the caller has room for. */
-bool hearing_is_full(const struct hearing *hearing);
+bool evaluation_is_full(const struct evaluation *evaluation);
 
 /* See header_signal(). */
-const char *hearing_signal(const struct hearing *hearing, const char *signal);
+const char *evaluation_signal(const struct evaluation *evaluation, const char *signal);
 
 /* Whether a signal went unwatched: also if its probe did not run, or an older one lacked it. */
-bool hearing_missed(const struct hearing *hearing, const char *signal);
+bool evaluation_missed(const struct evaluation *evaluation, const char *signal);
 
 /* Whether the header says that no source of this signal could be attached. */
-bool hearing_lacks(const struct hearing *hearing, const char *signal);
+bool evaluation_lacks(const struct evaluation *evaluation, const char *signal);
 
 /* How many events a signal may have lost. */
-int64_t hearing_lost(const struct hearing *hearing, const char *signal);
+int64_t evaluation_lost(const struct evaluation *evaluation, const char *signal);
 /* The same, for one cause. */
-int64_t hearing_lost_to(const struct hearing *hearing, const char *signal, const char *cause);
+int64_t evaluation_lost_to(const struct evaluation *evaluation, const char *signal,
+			   const char *cause);
 
-int64_t hearing_duration_ns(const struct hearing *hearing);
-int64_t hearing_end_ns(const struct hearing *hearing);
+int64_t evaluation_duration_ns(const struct evaluation *evaluation);
+int64_t evaluation_end_ns(const struct evaluation *evaluation);
 
 /* Over the whole run, or over a second if it was shorter: three calls in a millisecond are no
  * flood. */
-double hearing_rate(const struct hearing *hearing, int64_t count);
+double evaluation_rate(const struct evaluation *evaluation, int64_t count);
 
 #endif

@@ -9,7 +9,7 @@
 #include "util/units.h"
 
 static const struct rule run_rule = { .name = "run" };
-static const struct terms run_terms = { .clause.rule = &run_rule };
+static const struct rule_instance run_instance = { .entry.rule = &run_rule };
 
 void coverage_observe(struct coverage *coverage, const struct record *record)
 {
@@ -31,38 +31,38 @@ static bool rests_on(const struct rule *rule, enum record_scope scope)
 	return rule == &run_rule;
 }
 
-struct name filter_of_rule(const struct header *header, const struct rule *rule)
+struct text512 filter_of_rule(const struct header *header, const struct rule *rule)
 {
 	return scope_as_options(header->scope, rests_on(rule, SCOPE_PROCESS),
 				rests_on(rule, SCOPE_INTERFACE));
 }
 
-static struct finding *add_run_finding(struct hearing *hearing, const char *subject)
+static struct finding *add_run_finding(struct evaluation *evaluation, const char *subject)
 {
-	hearing->terms = &run_terms;
-	return add_finding(hearing, RESULT_UNKNOWN, "%s", subject);
+	evaluation->instance = &run_instance;
+	return add_finding(evaluation, RESULT_UNKNOWN, "%s", subject);
 }
 
 static bool decides(const struct finding *finding)
 {
-	return finding->terms->clause.severity == SEVERITY_FAIL;
+	return finding->instance->entry.severity == SEVERITY_FAIL;
 }
 
 /* A process in /proc at the start counts only if nothing lists processes since, for it may end. */
-static bool processes_matched(const struct hearing *hearing)
+static bool processes_matched(const struct evaluation *evaluation)
 {
-	const struct coverage *coverage = &hearing->engine->coverage;
+	const struct coverage *coverage = &evaluation->engine->coverage;
 
 	if (coverage->process_seen)
 		return true;
-	return hearing_missed(hearing, "vdso.processes") && coverage->match &&
+	return evaluation_missed(evaluation, "vdso.processes") && coverage->match &&
 	       coverage->match->matched.value;
 }
 
-static void explain_no_match(struct finding *finding, const struct hearing *hearing,
+static void explain_no_match(struct finding *finding, const struct evaluation *evaluation,
 			     enum record_scope scope, const char *filter)
 {
-	const struct filter_match *match = hearing->engine->coverage.match;
+	const struct filter_match *match = evaluation->engine->coverage.match;
 
 	finding->result = RESULT_UNKNOWN;
 	replace_text(&finding->reason, NULL);
@@ -83,29 +83,30 @@ static void explain_no_match(struct finding *finding, const struct hearing *hear
 	}
 }
 
-static void doubt_unmatched(struct hearing *hearing, enum record_scope scope)
+static void doubt_unmatched(struct evaluation *evaluation, enum record_scope scope)
 {
-	struct name filter = scope_as_options(hearing->engine->header->scope,
-					      scope == SCOPE_PROCESS, scope == SCOPE_INTERFACE);
+	struct text512 filter = scope_as_options(evaluation->engine->header->scope,
+						 scope == SCOPE_PROCESS, scope == SCOPE_INTERFACE);
 	bool told = false;
 
 	if (!*filter.text)
 		return;
-	table_for_each(struct finding, finding, &hearing->findings) {
+	hash_map_for_each(struct finding, finding, &evaluation->findings) {
 		if (finding->result != RESULT_PASS || !rests_on(finding->rule, scope))
 			continue;
-		explain_no_match(finding, hearing, scope, filter.text);
+		explain_no_match(finding, evaluation, scope, filter.text);
 		told |= decides(finding);
 	}
 	if (!told)
-		explain_no_match(add_run_finding(hearing, "filter"), hearing, scope, filter.text);
+		explain_no_match(add_run_finding(evaluation, "filter"), evaluation, scope,
+				 filter.text);
 }
 
-static void doubt_if_without_descendants(struct hearing *hearing)
+static void doubt_if_without_descendants(struct evaluation *evaluation)
 {
-	if (!hearing->engine->header->without_descendants.value)
+	if (!evaluation->engine->header->without_descendants.value)
 		return;
-	table_for_each(struct finding, finding, &hearing->findings) {
+	hash_map_for_each(struct finding, finding, &evaluation->findings) {
 		if (finding->result != RESULT_PASS || !rests_on(finding->rule, SCOPE_PROCESS))
 			continue;
 		finding->result = RESULT_UNKNOWN;
@@ -115,25 +116,25 @@ static void doubt_if_without_descendants(struct hearing *hearing)
 	}
 }
 
-static void doubt_if_stopped_early(struct hearing *hearing)
+static void doubt_if_stopped_early(struct evaluation *evaluation)
 {
-	const struct header *header = hearing->engine->header;
+	const struct header *header = evaluation->engine->header;
 	struct finding *early;
 
-	if (!was_stopped_early(header, hearing->end))
+	if (!was_stopped_early(header, evaluation->end))
 		return;
-	table_for_each(struct finding, finding, &hearing->findings) {
+	hash_map_for_each(struct finding, finding, &evaluation->findings) {
 		if (finding->result != RESULT_PASS || finding->settled)
 			continue;
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason, " But the run was stopped early.");
 	}
-	early = add_run_finding(hearing, "stopped early");
+	early = add_run_finding(evaluation, "stopped early");
 	append(&early->reason, "A signal stopped the run after %s, before %s.",
-	       show_elapsed(hearing_duration_ns(hearing)).text,
+	       show_elapsed(evaluation_duration_ns(evaluation)).text,
 	       header->command
 		       ? "its command had ended"
-		       : make_name("its %s were up", show_elapsed(header->duration_ns.value).text)
+		       : format_text("its %s were up", show_elapsed(header->duration_ns.value).text)
 				 .text);
 	append(&early->remedy,
 	       "Let it finish; if a job's time limit stopped it, raise that limit%s.",
@@ -152,23 +153,23 @@ static void doubt_if_cut_short(struct finding *finding, const struct end *end)
 	replace_text(&finding->remedy, end_flaw_remedy(end));
 }
 
-static void doubt_if_nothing_judged(struct hearing *hearing)
+static void doubt_if_nothing_judged(struct evaluation *evaluation)
 {
-	const struct engine *engine = hearing->engine;
+	const struct engine *engine = evaluation->engine;
 	const char *kind = header_kind(engine->header);
 	struct finding *nothing;
 
-	table_for_each(struct finding, finding, &hearing->findings)
+	hash_map_for_each(struct finding, finding, &evaluation->findings)
 		if (finding->result == RESULT_FAIL || finding->result == RESULT_PASS ||
 		    (finding->result == RESULT_UNKNOWN && decides(finding)))
 			return;
-	nothing = add_run_finding(hearing, "nothing judged");
+	nothing = add_run_finding(evaluation, "nothing judged");
 	if (!engine->chosen && !*rules_for(engine->header)) {
 		append(&nothing->reason, "The recording is from %s, which no rule can judge.",
 		       kind);
 		append(&nothing->remedy,
 		       "slowpath report shows it. To judge a host, record it with slowpath trace -o FILE.");
-	} else if (table_size(&hearing->findings) == 1) {
+	} else if (hash_map_size(&evaluation->findings) == 1) {
 		append(&nothing->reason, "The policy turns every rule off.");
 		append(&nothing->remedy, "Name a rule in it, or remove \"defaults: off\".");
 	} else {
@@ -178,16 +179,16 @@ static void doubt_if_nothing_judged(struct hearing *hearing)
 	}
 }
 
-void judge_whole_run(struct hearing *hearing)
+void check_whole_run(struct evaluation *evaluation)
 {
-	if (!processes_matched(hearing))
-		doubt_unmatched(hearing, SCOPE_PROCESS);
-	if (!hearing->engine->coverage.interface_seen)
-		doubt_unmatched(hearing, SCOPE_INTERFACE);
-	doubt_if_without_descendants(hearing);
-	doubt_if_stopped_early(hearing);
-	table_for_each(struct finding, finding, &hearing->findings)
-		if (end_is_cut_short(hearing->end))
-			doubt_if_cut_short(finding, hearing->end);
-	doubt_if_nothing_judged(hearing);
+	if (!processes_matched(evaluation))
+		doubt_unmatched(evaluation, SCOPE_PROCESS);
+	if (!evaluation->engine->coverage.interface_seen)
+		doubt_unmatched(evaluation, SCOPE_INTERFACE);
+	doubt_if_without_descendants(evaluation);
+	doubt_if_stopped_early(evaluation);
+	hash_map_for_each(struct finding, finding, &evaluation->findings)
+		if (end_is_cut_short(evaluation->end))
+			doubt_if_cut_short(finding, evaluation->end);
+	doubt_if_nothing_judged(evaluation);
 }

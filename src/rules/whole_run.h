@@ -14,12 +14,12 @@ struct coverage {
 void coverage_observe(struct coverage *coverage, const struct record *record);
 
 /* The options of the run that narrowed what this rule saw, as they are typed. */
-struct name filter_of_rule(const struct header *header, const struct rule *rule);
+struct text512 filter_of_rule(const struct header *header, const struct rule *rule);
 
 /*
  * Make unknown the passes of a run that was cut short or stopped early, or whose filter matched
  * nothing. Where no rule's finding tells of that, or of a run that judged nothing, add one.
  */
-void judge_whole_run(struct hearing *hearing);
+void check_whole_run(struct evaluation *evaluation);
 
 #endif

@@ -36,11 +36,11 @@ static bool matches(const char *const *patterns, const char *name)
 }
 
 /* Empty if it has no name. */
-static struct name function_of(const struct place *place)
+static struct text512 function_of(const struct place *place)
 {
 	const char *symbol =
 		place->address_known ? function_at(&place->image->functions, place->address) : NULL;
-	struct name name = { "" };
+	struct text512 name = { "" };
 
 	if (symbol)
 		demangle(symbol, name.text, sizeof(name.text));
@@ -50,7 +50,7 @@ static struct name function_of(const struct place *place)
 /* A library that has a clock_gettime() of its own, outside libc, is a caller like any other. */
 static bool only_passes_it_on(const struct place *place)
 {
-	struct name name;
+	struct text512 name;
 
 	if (place->kind != IN_FILE)
 		return place->kind == IN_KERNEL_PAGE;
@@ -75,20 +75,20 @@ static size_t caller_index(const struct backtrace *backtrace)
 	return index;
 }
 
-static struct name frame_name(const struct place *place)
+static struct text512 frame_name(const struct place *place)
 {
-	struct name name = function_of(place);
+	struct text512 name = function_of(place);
 
 	if (name.text[0])
 		return name;
 	if (place->kind != IN_FILE)
-		return make_name("%s", place->library);
-	return make_name("%s+0x%" PRIx64, place->library, place->address);
+		return format_text("%s", place->library);
+	return format_text("%s+0x%" PRIx64, place->library, place->address);
 }
 
 static void name_caller(const struct place *place, struct call_site *site)
 {
-	struct name function = function_of(place);
+	struct text512 function = function_of(place);
 
 	site->library = xstrdup(place->library);
 	if (place->kind != IN_FILE)

@@ -79,7 +79,7 @@ static bool is_on_device(const struct stat *status, const struct file_identity *
 
 int open_root(int pid, const struct code_mapping *mapping)
 {
-	int root = pid ? open_directory(make_name("/proc/%d/root", pid).text) : -1;
+	int root = pid ? open_directory(format_text("/proc/%d/root", pid).text) : -1;
 	struct stat status;
 
 	if (root >= 0 && !fstat(root, &status) && same_inode(&status, &mapping->root))
@@ -133,9 +133,9 @@ static int open_by_device(const struct code_mapping *mapping)
 	return search.fd;
 }
 
-static struct name map_file(int pid, const struct code_mapping *mapping)
+static struct text512 map_file(int pid, const struct code_mapping *mapping)
 {
-	return make_name("/proc/%d/map_files/%llx-%llx", pid, mapping->start, mapping->end);
+	return format_text("/proc/%d/map_files/%llx-%llx", pid, mapping->start, mapping->end);
 }
 
 int open_mapped_file(int pid, int root, const struct code_mapping *mapping)
@@ -181,7 +181,7 @@ static void reverse_path(struct reversed_path *reversed, char *path)
 void read_proc_mappings(int pid, void (*visit)(void *context, const struct code_mapping *mapping),
 			void *context)
 {
-	FILE *maps = fopen(make_name("/proc/%d/maps", pid).text, "re");
+	FILE *maps = fopen(format_text("/proc/%d/maps", pid).text, "re");
 	char *line = NULL, *at;
 	size_t capacity;
 
@@ -197,7 +197,7 @@ void read_proc_mappings(int pid, void (*visit)(void *context, const struct code_
 		if ((at = strchr(at, '/'))) {
 			reverse_path(&mapping.in_root, at);
 			identify(&mapping.file, map_file(pid, &mapping).text);
-			identify(&mapping.root, make_name("/proc/%d/root", pid).text);
+			identify(&mapping.root, format_text("/proc/%d/root", pid).text);
 		}
 		visit(context, &mapping);
 	}

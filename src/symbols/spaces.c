@@ -32,7 +32,7 @@ struct region {
 };
 
 struct space {
-	struct table regions;
+	struct hash_map regions;
 	unsigned int epoch;
 	uint64_t unwalked_pages;
 };
@@ -40,7 +40,7 @@ struct space {
 static struct space *space_of(struct spaces *spaces, const struct count_key *process)
 {
 	struct space *space =
-		table_get(&spaces->processes, process, sizeof(*process), sizeof(*space), NULL);
+		hash_map_get(&spaces->processes, process, sizeof(*process), sizeof(*space), NULL);
 
 	space->epoch = process->epoch;
 	return space;
@@ -55,15 +55,15 @@ static void add_region(void *context, const struct code_mapping *mapping)
 {
 	struct space *space = context;
 
-	table_for_each(struct region, region, &space->regions) {
+	hash_map_for_each(struct region, region, &space->regions) {
 		if (region->mapping.start < mapping->end && mapping->start < region->mapping.end) {
 			release_region(region);
-			table_remove(&space->regions, region);
+			hash_map_remove(&space->regions, region);
 		}
 	}
-	if (table_size(&space->regions) < MAX_REGIONS) {
-		struct region *region = table_get(&space->regions, &mapping->start,
-						  sizeof(mapping->start), sizeof(*region), NULL);
+	if (hash_map_size(&space->regions) < MAX_REGIONS) {
+		struct region *region = hash_map_get(&space->regions, &mapping->start,
+						     sizeof(mapping->start), sizeof(*region), NULL);
 
 		region->mapping = *mapping;
 	}
@@ -71,21 +71,21 @@ static void add_region(void *context, const struct code_mapping *mapping)
 
 static void release_space(void *space)
 {
-	table_clear(&((struct space *)space)->regions, release_region);
+	hash_map_clear(&((struct space *)space)->regions, release_region);
 }
 
 static void forget_space(struct spaces *spaces, struct space *space)
 {
-	spaces->regions -= table_size(&space->regions);
+	spaces->regions -= hash_map_size(&space->regions);
 	release_space(space);
-	table_remove(&spaces->processes, space);
+	hash_map_remove(&spaces->processes, space);
 }
 
 /* Account for a space that had this many regions before, and make room for it. */
 static void space_changed(struct spaces *spaces, const struct space *changed, size_t before)
 {
-	spaces->regions += table_size(&changed->regions) - before;
-	table_for_each(struct space, space, &spaces->processes) {
+	spaces->regions += hash_map_size(&changed->regions) - before;
+	hash_map_for_each(struct space, space, &spaces->processes) {
 		if (spaces->regions <= MAX_REGIONS_IN_ALL)
 			break;
 		if (space != changed)
@@ -96,7 +96,7 @@ static void space_changed(struct spaces *spaces, const struct space *changed, si
 void spaces_add_mapping(struct spaces *spaces, const struct code_mapping *mapping)
 {
 	struct space *space = space_of(spaces, &mapping->process);
-	size_t before = table_size(&space->regions);
+	size_t before = hash_map_size(&space->regions);
 
 	add_region(space, mapping);
 	space_changed(spaces, space, before);
@@ -113,7 +113,7 @@ void spaces_add_vdso(struct spaces *spaces, const struct vdso_copy *copy)
 void spaces_prepare(struct spaces *spaces, const struct stack_sample *sample)
 {
 	struct space *space = space_of(spaces, &sample->key.process);
-	size_t before = table_size(&space->regions);
+	size_t before = hash_map_size(&space->regions);
 
 	if (!before || (sample->unwalked_pages && sample->unwalked_pages != space->unwalked_pages))
 		read_proc_mappings((int)sample->visible_pid, add_region, space);
@@ -148,7 +148,7 @@ static const struct image *image_of(struct spaces *spaces, int pid, struct regio
 	memset(&key, 0, sizeof(key));
 	key.identity = region->mapping.file;
 	key.build_id = region->head.build_id;
-	file = table_get(&spaces->files, &key, sizeof(key), sizeof(*file), &fresh);
+	file = hash_map_get(&spaces->files, &key, sizeof(key), sizeof(*file), &fresh);
 	file->used_in = spaces->interval;
 	if (!fresh)
 		return &file->image;
@@ -160,7 +160,7 @@ static const struct image *image_of(struct spaces *spaces, int pid, struct regio
 	/* Another process may yet lead to the same file. */
 	region->unreachable = true;
 	image_release(&file->image);
-	table_remove(&spaces->files, file);
+	hash_map_remove(&spaces->files, file);
 	return &region->head;
 }
 
@@ -195,7 +195,7 @@ bool spaces_find(struct spaces *spaces, const struct stack_sample *sample, uint6
 			image_address(place->image, address - sample->vdso, &place->address);
 		return true;
 	}
-	table_for_each(struct region, region, &space->regions) {
+	hash_map_for_each(struct region, region, &space->regions) {
 		if (address >= region->mapping.start && address < region->mapping.end) {
 			place_in_region(spaces, (int)sample->visible_pid, region, address, place);
 			return true;
@@ -213,14 +213,14 @@ void spaces_end_interval(struct spaces *spaces, unsigned int epoch)
 {
 	int64_t patience = spaces->bytes < MAX_BYTES / 2 ? IDLE_INTERVALS : 0;
 
-	table_for_each(struct space, space, &spaces->processes)
+	hash_map_for_each(struct space, space, &spaces->processes)
 		if (space->epoch != epoch)
 			forget_space(spaces, space);
-	table_for_each(struct file, file, &spaces->files) {
+	hash_map_for_each(struct file, file, &spaces->files) {
 		if (spaces->interval - file->used_in > patience) {
 			spaces->bytes -= file->image.bytes;
 			release_file(file);
-			table_remove(&spaces->files, file);
+			hash_map_remove(&spaces->files, file);
 		}
 	}
 	spaces->interval++;
@@ -228,8 +228,8 @@ void spaces_end_interval(struct spaces *spaces, unsigned int epoch)
 
 void spaces_release(struct spaces *spaces)
 {
-	table_clear(&spaces->processes, release_space);
-	table_clear(&spaces->files, release_file);
+	hash_map_clear(&spaces->processes, release_space);
+	hash_map_clear(&spaces->files, release_file);
 	for (size_t i = 0; i < ARRAY_SIZE(spaces->vdso); i++)
 		image_release(&spaces->vdso[i]);
 }

@@ -9,8 +9,8 @@
 
 /* Starts zeroed. */
 struct spaces {
-	struct table processes; /* by struct count_key */
-	struct table files;
+	struct hash_map processes; /* by struct count_key */
+	struct hash_map files;
 	struct image vdso[2]; /* by whether it is the 32-bit one */
 	size_t regions;	      /* of all processes */
 	size_t bytes;	      /* of all files */

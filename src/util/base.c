@@ -136,9 +136,9 @@ int64_t magnitude(int64_t value)
 	return value < 0 ? subtract_clamped(0, value) : value;
 }
 
-struct name make_name(const char *format, ...)
+struct text512 format_text(const char *format, ...)
 {
-	struct name name;
+	struct text512 name;
 	va_list args;
 
 	va_start(args, format);

@@ -54,10 +54,10 @@ int64_t subtract_clamped(int64_t a, int64_t b);
 int64_t magnitude(int64_t value);
 
 /* A phrase, returned by value. */
-struct name {
+struct text512 {
 	char text[512];
 };
 
-PRINTF(1, 2) struct name make_name(const char *format, ...);
+PRINTF(1, 2) struct text512 format_text(const char *format, ...);
 
 #endif

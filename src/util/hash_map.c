@@ -11,29 +11,29 @@
 #include <uthash.h>
 
 /* The value is followed by the key. */
-struct table_entry {
+struct hash_map_entry {
 	UT_hash_handle hh;
 	alignas(max_align_t) char value[];
 };
 
-static struct table_entry *entry_of(const void *value)
+static struct hash_map_entry *entry_of(const void *value)
 {
-	return container_of(value, struct table_entry, value);
+	return container_of(value, struct hash_map_entry, value);
 }
 
-void *table_find(const struct table *table, const void *key, size_t key_size)
+void *hash_map_find(const struct hash_map *map, const void *key, size_t key_size)
 {
-	struct table_entry *entry;
+	struct hash_map_entry *entry;
 
-	HASH_FIND(hh, table->entries, key, key_size, entry);
+	HASH_FIND(hh, map->entries, key, key_size, entry);
 	return entry ? entry->value : NULL;
 }
 
-void *table_get(struct table *table, const void *key, size_t key_size, size_t value_size,
-		bool *created)
+void *hash_map_get(struct hash_map *map, const void *key, size_t key_size, size_t value_size,
+		   bool *created)
 {
-	void *value = table_find(table, key, key_size);
-	struct table_entry *entry;
+	void *value = hash_map_find(map, key, key_size);
+	struct hash_map_entry *entry;
 
 	if (created)
 		*created = !value;
@@ -41,12 +41,12 @@ void *table_get(struct table *table, const void *key, size_t key_size, size_t va
 		return value;
 	entry = xalloc(sizeof(*entry) + value_size + key_size);
 	memcpy(entry->value + value_size, key, key_size);
-	HASH_ADD_KEYPTR(hh, table->entries, entry->value + value_size, key_size, entry);
+	HASH_ADD_KEYPTR(hh, map->entries, entry->value + value_size, key_size, entry);
 	return entry->value;
 }
 
-void *table_get_named(struct table *table, size_t value_size, bool *created, const char *format,
-		      ...)
+void *hash_map_get_named(struct hash_map *map, size_t value_size, bool *created, const char *format,
+			 ...)
 {
 	va_list args;
 	void *value;
@@ -55,45 +55,45 @@ void *table_get_named(struct table *table, size_t value_size, bool *created, con
 	va_start(args, format);
 	key = xvasprintf(format, args);
 	va_end(args);
-	value = table_get(table, key, strlen(key), value_size, created);
+	value = hash_map_get(map, key, strlen(key), value_size, created);
 	free(key);
 	return value;
 }
 
-void *table_append(struct table *table, size_t value_size)
+void *hash_map_append(struct hash_map *map, size_t value_size)
 {
-	size_t index = table_size(table);
+	size_t index = hash_map_size(map);
 
-	return table_get(table, &index, sizeof(index), value_size, NULL);
+	return hash_map_get(map, &index, sizeof(index), value_size, NULL);
 }
 
-void table_remove(struct table *table, void *value)
+void hash_map_remove(struct hash_map *map, void *value)
 {
-	struct table_entry *entry = entry_of(value);
+	struct hash_map_entry *entry = entry_of(value);
 
-	HASH_DEL(table->entries, entry);
+	HASH_DEL(map->entries, entry);
 	free(entry);
 }
 
-size_t table_size(const struct table *table)
+size_t hash_map_size(const struct hash_map *map)
 {
-	return HASH_COUNT(table->entries);
+	return HASH_COUNT(map->entries);
 }
 
-void table_sort(struct table *table, int (*compare)(const void *a, const void *b))
+void hash_map_sort(struct hash_map *map, int (*compare)(const void *a, const void *b))
 {
 #define COMPARE_VALUES(a, b) \
-	compare(((struct table_entry *)(a))->value, ((struct table_entry *)(b))->value)
-	HASH_SORT(table->entries, COMPARE_VALUES);
+	compare(((struct hash_map_entry *)(a))->value, ((struct hash_map_entry *)(b))->value)
+	HASH_SORT(map->entries, COMPARE_VALUES);
 }
 
-void table_clear(struct table *table, void (*release)(void *value))
+void hash_map_clear(struct hash_map *map, void (*release)(void *value))
 {
-	struct table_entry *entry = table->entries;
+	struct hash_map_entry *entry = map->entries;
 
-	HASH_CLEAR(hh, table->entries);
+	HASH_CLEAR(hh, map->entries);
 	while (entry) {
-		struct table_entry *next = entry->hh.next;
+		struct hash_map_entry *next = entry->hh.next;
 
 		if (release)
 			release(entry->value);
@@ -102,9 +102,9 @@ void table_clear(struct table *table, void (*release)(void *value))
 	}
 }
 
-void *table_next(const struct table *table, const void *value)
+void *hash_map_next(const struct hash_map *map, const void *value)
 {
-	struct table_entry *entry = value ? entry_of(value)->hh.next : table->entries;
+	struct hash_map_entry *entry = value ? entry_of(value)->hh.next : map->entries;
 
 	return entry ? entry->value : NULL;
 }

@@ -12,7 +12,7 @@ static int heaviest_first(const void *left, const void *right)
 
 void ranking_sort(struct ranking *ranking)
 {
-	table_sort(&ranking->table, heaviest_first);
+	hash_map_sort(&ranking->table, heaviest_first);
 }
 
 static void drop_lighter_half(struct ranking *ranking)
@@ -20,7 +20,7 @@ static void drop_lighter_half(struct ranking *ranking)
 	size_t place = 0;
 
 	ranking_sort(ranking);
-	table_for_each(struct ranked, value, &ranking->table) {
+	hash_map_for_each(struct ranked, value, &ranking->table) {
 		if (place++ < ranking->limit / 2)
 			continue;
 		if (place == ranking->limit / 2 + 1)
@@ -28,19 +28,19 @@ static void drop_lighter_half(struct ranking *ranking)
 		ranking->dropped = add_clamped(ranking->dropped, value->weight);
 		if (ranking->release)
 			ranking->release(value);
-		table_remove(&ranking->table, value);
+		hash_map_remove(&ranking->table, value);
 	}
 }
 
 void *ranking_get(struct ranking *ranking, const void *key, size_t key_size, bool *created)
 {
-	if (table_size(&ranking->table) >= ranking->limit &&
-	    !table_find(&ranking->table, key, key_size))
+	if (hash_map_size(&ranking->table) >= ranking->limit &&
+	    !hash_map_find(&ranking->table, key, key_size))
 		drop_lighter_half(ranking);
-	return table_get(&ranking->table, key, key_size, ranking->value_size, created);
+	return hash_map_get(&ranking->table, key, key_size, ranking->value_size, created);
 }
 
 void ranking_clear(struct ranking *ranking)
 {
-	table_clear(&ranking->table, ranking->release);
+	hash_map_clear(&ranking->table, ranking->release);
 }

@@ -19,12 +19,12 @@ struct ranked {
 struct ranking {
 	size_t limit, value_size;
 	void (*release)(void *value); /* may be NULL */
-	struct table table;
+	struct hash_map table;
 	int64_t dropped; /* the weight of all that went */
 	int64_t error;	 /* the most that any one name's weight can be short by */
 };
 
-/* As table_get(). Making a value may free others. */
+/* As hash_map_get(). Making a value may free others. */
 __attribute__((returns_nonnull)) void *ranking_get(struct ranking *ranking, const void *key,
 						   size_t key_size, bool *created);
 

@@ -12,9 +12,9 @@ static uint64_t unsigned_size(int64_t value)
 	return value < 0 ? -(uint64_t)value : (uint64_t)value;
 }
 
-struct words show_count(int64_t count)
+struct text64 show_count(int64_t count)
 {
-	struct words words = { "-" };
+	struct text64 words = { "-" };
 	char digits[24], *out = words.text + (count < 0);
 	int length = snprintf(digits, sizeof(digits), "%" PRIu64, unsigned_size(count));
 
@@ -27,9 +27,9 @@ struct words show_count(int64_t count)
 	return words;
 }
 
-struct words show_counted(int64_t count, const char *singular)
+struct text64 show_counted(int64_t count, const char *singular)
 {
-	struct words words = show_count(count);
+	struct text64 words = show_count(count);
 	size_t used = strlen(words.text);
 
 	snprintf(words.text + used, sizeof(words.text) - used, " %s%s", singular,
@@ -49,16 +49,16 @@ static void trim_fraction(char *number)
 		end[-1] = '\0';
 }
 
-struct words show_duration(int64_t ns)
+struct text64 show_duration(int64_t ns)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
 	double value = (double)unsigned_size(ns);
 	unsigned int unit = 0;
-	struct words words;
+	struct text64 words;
 	char number[32];
 
 	if (!ns)
-		return (struct words){ "0" };
+		return (struct text64){ "0" };
 	for (; value >= 999.5 && unit < ARRAY_SIZE(units) - 1; unit++)
 		value /= 1000;
 	snprintf(number, sizeof(number), "%.*f", value < 10 ? 2 : value < 100 ? 1 : 0, value);
@@ -67,10 +67,10 @@ struct words show_duration(int64_t ns)
 	return words;
 }
 
-struct words show_offset(int64_t ns)
+struct text64 show_offset(int64_t ns)
 {
 	uint64_t size = unsigned_size(ns);
-	struct words words;
+	struct text64 words;
 	char number[32];
 
 	snprintf(number, sizeof(number), "%" PRIu64 ".%09" PRIu64, size / NSEC_PER_SEC,
@@ -80,30 +80,30 @@ struct words show_offset(int64_t ns)
 	return words;
 }
 
-struct words show_share(int64_t part, int64_t whole)
+struct text64 show_share(int64_t part, int64_t whole)
 {
 	double percent = whole > 0 ? 100.0 * (double)part / (double)whole : 0;
-	struct words words;
+	struct text64 words;
 
 	if (part > 0 && percent < 1)
-		return (struct words){ "under 1%" };
+		return (struct text64){ "under 1%" };
 	if (part < whole && percent > 99)
-		return (struct words){ "over 99%" };
+		return (struct text64){ "over 99%" };
 	snprintf(words.text, sizeof(words.text), "%.0f%%", percent);
 	return words;
 }
 
-struct words show_fraction(int64_t share)
+struct text64 show_fraction(int64_t share)
 {
-	struct words words;
+	struct text64 words;
 
 	snprintf(words.text, sizeof(words.text), "%g%%", 100.0 * (double)share / SHARE_WHOLE);
 	return words;
 }
 
-struct words show_figure(double value)
+struct text64 show_figure(double value)
 {
-	struct words words;
+	struct text64 words;
 
 	if (value >= 99.95 && value < 1e18)
 		return show_count((int64_t)(value + 0.5));
@@ -111,14 +111,14 @@ struct words show_figure(double value)
 	return words;
 }
 
-struct words show_elapsed(int64_t ns)
+struct text64 show_elapsed(int64_t ns)
 {
 	static const struct {
 		long long seconds;
 		const char *name;
 	} units[] = { { 86400, "d" }, { 3600, "h" }, { 60, "min" }, { 1, "s" } };
 	long long seconds = ns / NSEC_PER_SEC, rest;
-	struct words words;
+	struct text64 words;
 	size_t i = 0;
 
 	if (seconds < 60)
@@ -135,14 +135,14 @@ struct words show_elapsed(int64_t ns)
 	return words;
 }
 
-struct words show_percent(double share)
+struct text64 show_percent(double share)
 {
 	return show_share(share < 1 ? (int64_t)(share * NSEC_PER_SEC) : NSEC_PER_SEC, NSEC_PER_SEC);
 }
 
-struct words short_name(const char *name)
+struct text64 short_name(const char *name)
 {
-	struct words words = { "?" };
+	struct text64 words = { "?" };
 	size_t length;
 
 	if (!name)

@@ -29,7 +29,7 @@ static void print_testcase(const struct verdict *verdict)
 	const char *element = junit_element(verdict);
 
 	fputs("    <testcase", stdout);
-	print_attribute("classname", make_name("slowpath.%s", verdict->rule).text);
+	print_attribute("classname", format_text("slowpath.%s", verdict->rule).text);
 	print_attribute("name", verdict_key(verdict).text);
 	printf(">\n      <%s", element ? element : "system-out");
 	if (element)
@@ -51,21 +51,21 @@ static void print_junit(const struct ci_output *output)
 {
 	size_t failures = 0, errors = 0, skipped = 0;
 
-	table_for_each(struct verdict *, verdict, &output->verdicts) {
+	hash_map_for_each(struct verdict *, verdict, &output->verdicts) {
 		failures += same_text(junit_element(*verdict), "failure");
 		errors += same_text(junit_element(*verdict), "error");
 		skipped += same_text(junit_element(*verdict), "skipped");
 	}
 	printf("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
 	       "  <testsuite name=\"slowpath\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\"",
-	       table_size(&output->verdicts), failures, errors, skipped,
+	       hash_map_size(&output->verdicts), failures, errors, skipped,
 	       (double)output->duration_ns / NSEC_PER_SEC);
 	if (output->header && output->header->host)
 		print_attribute("hostname", output->header->host);
 	fputs(">\n    <properties>\n      <property name=\"kernel\"", stdout);
 	print_attribute("value", output->header ? output->header->kernel : NULL);
 	puts("/>\n    </properties>");
-	table_for_each(struct verdict *, verdict, &output->verdicts)
+	hash_map_for_each(struct verdict *, verdict, &output->verdicts)
 		print_testcase(*verdict);
 	puts("  </testsuite>\n</testsuites>");
 }
@@ -93,8 +93,8 @@ static void print_tap(const struct ci_output *output)
 {
 	size_t number = 0;
 
-	printf("TAP version 13\n1..%zu\n", table_size(&output->verdicts));
-	table_for_each(struct verdict *, slot, &output->verdicts) {
+	printf("TAP version 13\n1..%zu\n", hash_map_size(&output->verdicts));
+	hash_map_for_each(struct verdict *, slot, &output->verdicts) {
 		const struct verdict *verdict = *slot;
 		bool ok = result_of(verdict) == RESULT_PASS || result_of(verdict) == RESULT_SKIP;
 
@@ -119,7 +119,7 @@ static void print_tap(const struct ci_output *output)
 
 static void keep(struct ci_output *output, const struct record *verdict)
 {
-	record_keep(table_append(&output->verdicts, sizeof(void *)), verdict);
+	record_keep(hash_map_append(&output->verdicts, sizeof(void *)), verdict);
 }
 
 /* These decide the exit status too, and a CI system may read only this file. */
@@ -149,9 +149,9 @@ static int take(struct sink *sink, const struct record *record)
 	if (end->exit_status.value)
 		keep_error(output, "command",
 			   output->header->command ? output->header->command : "",
-			   make_name("It failed with status %" PRId64
-				     ", so it may not have done what was to be judged.",
-				     end->exit_status.value)
+			   format_text("It failed with status %" PRId64
+				       ", so it may not have done what was to be judged.",
+				       end->exit_status.value)
 				   .text);
 	return 0;
 }
@@ -177,5 +177,5 @@ void tap_output_init(struct ci_output *output)
 void ci_output_release(struct ci_output *output)
 {
 	record_free(output->header);
-	table_clear(&output->verdicts, record_free_at);
+	hash_map_clear(&output->verdicts, record_free_at);
 }

@@ -11,7 +11,7 @@ struct ci_output {
 	struct sink sink;
 	struct header *header;
 	int64_t duration_ns;
-	struct table verdicts;
+	struct hash_map verdicts;
 	void (*print)(const struct ci_output *output);
 };
 

@@ -11,28 +11,28 @@
 
 #define ROW "%-25s %-8s %22s %20s %16s %10s %9s"
 
-struct row {
+struct cost_row {
 	struct bench_clock *host, *shifted;
 };
 
-static struct name show_cost(const struct cost *cost, bool precise)
+static struct text512 show_cost(const struct cost *cost, bool precise)
 {
 	int digits = precise && cost->median_ps.value < 100000;
 
-	return make_name("%.*f (%.*f-%.*f)", digits, (double)cost->median_ps.value / 1000, digits,
-			 (double)cost->p10_ps.value / 1000, digits,
-			 (double)cost->p90_ps.value / 1000);
+	return format_text("%.*f (%.*f-%.*f)", digits, (double)cost->median_ps.value / 1000, digits,
+			   (double)cost->p10_ps.value / 1000, digits,
+			   (double)cost->p90_ps.value / 1000);
 }
 
-static struct name show_shifted(const struct row *row)
+static struct text512 show_shifted(const struct cost_row *row)
 {
 	double shifted_ps, host_ps = (double)row->host->hot.median_ps.value;
 
 	if (!row->shifted)
-		return make_name("-");
+		return format_text("-");
 	shifted_ps = (double)row->shifted->hot.median_ps.value;
-	return make_name("%.*f (%+.0f%%)", shifted_ps < 100000, shifted_ps / 1000,
-			 100 * (shifted_ps - host_ps) / host_ps);
+	return format_text("%.*f (%+.0f%%)", shifted_ps < 100000, shifted_ps / 1000,
+			   100 * (shifted_ps - host_ps) / host_ps);
 }
 
 static void print_table(const struct cost_output *output)
@@ -40,7 +40,7 @@ static void print_table(const struct cost_output *output)
 	puts("\nNanoseconds a call: median (10th-90th percentile).\n");
 	print_line(ROW, "clock", "route", "hot cache", "cold cache", "time namespace", "resolution",
 		   "step");
-	table_for_each(struct row, row, &output->rows) {
+	hash_map_for_each(struct cost_row, row, &output->rows) {
 		const struct bench_clock *host = row->host;
 
 		if (host)
@@ -74,8 +74,8 @@ static int take(struct sink *sink, const struct record *record)
 	const struct bench_clock *cost = RECORD_AS(bench_clock, record);
 
 	if (cost) {
-		struct row *row = table_get_named(&output->rows, sizeof(*row), NULL, "%s %s",
-						  cost->clock, cost->route);
+		struct cost_row *row = hash_map_get_named(&output->rows, sizeof(*row), NULL,
+							  "%s %s", cost->clock, cost->route);
 
 		record_keep(cost->time_namespace.value ? &row->shifted : &row->host, record);
 	} else if (record->type == &header_type) {
@@ -95,11 +95,11 @@ void cost_output_init(struct cost_output *output)
 
 static void free_row(void *row)
 {
-	record_free(((struct row *)row)->host);
-	record_free(((struct row *)row)->shifted);
+	record_free(((struct cost_row *)row)->host);
+	record_free(((struct cost_row *)row)->shifted);
 }
 
 void cost_output_release(struct cost_output *output)
 {
-	table_clear(&output->rows, free_row);
+	hash_map_clear(&output->rows, free_row);
 }

@@ -8,7 +8,7 @@
 
 struct cost_output {
 	struct sink sink;
-	struct table rows;
+	struct hash_map rows;
 };
 
 void cost_output_init(struct cost_output *output);

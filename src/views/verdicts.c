@@ -35,15 +35,15 @@ static void print_sentences(const char *label, const char *text)
 	}
 }
 
-struct name verdict_subject(const struct verdict *verdict)
+struct text512 verdict_subject(const struct verdict *verdict)
 {
-	struct name name = make_name("%s", verdict->subject);
+	struct text512 name = format_text("%s", verdict->subject);
 
 	if (verdict->filter && !strstr(verdict->subject, verdict->filter))
-		name = make_name("%s [%s]", name.text, verdict->filter);
+		name = format_text("%s [%s]", name.text, verdict->filter);
 	if (verdict->policy_line.known)
-		name = make_name("%s [policy line %" PRId64 "]", name.text,
-				 verdict->policy_line.value);
+		name = format_text("%s [policy line %" PRId64 "]", name.text,
+				   verdict->policy_line.value);
 	return name;
 }
 
@@ -65,8 +65,8 @@ struct skip_group {
 
 static void group_skip(struct verdict_output *output, const struct verdict *verdict)
 {
-	struct skip_group *group = table_get_named(&output->skips, sizeof(*group), NULL, "%s\n%s",
-						   verdict->subject, verdict->reason);
+	struct skip_group *group = hash_map_get_named(&output->skips, sizeof(*group), NULL,
+						      "%s\n%s", verdict->subject, verdict->reason);
 
 	if (group->first)
 		group->others++;
@@ -76,47 +76,46 @@ static void group_skip(struct verdict_output *output, const struct verdict *verd
 
 static void print_skips(struct verdict_output *output)
 {
-	table_for_each(struct skip_group, group, &output->skips) {
-		struct name names = make_name("%s and %s", group->first->rule,
-					      show_counted(group->others, "other rule").text);
+	hash_map_for_each(struct skip_group, group, &output->skips) {
+		struct text512 names = format_text("%s and %s", group->first->rule,
+						   show_counted(group->others, "other rule").text);
 
 		print_finding(RESULT_SKIP, group->others ? names.text : group->first->rule,
 			      group->first);
 	}
 }
 
-/* Verdicts come worst first, but for warnings, so a rule's standing is known only at the end. */
-struct standing {
+/* Verdicts come worst first, but for warnings, so a rule's result is known only at the end. */
+struct rule_worst {
 	char *rule;
 	enum result worst;
 };
 
-static void note_standing(struct verdict_output *output, const struct verdict *verdict)
+static void note_summary(struct verdict_output *output, const struct verdict *verdict)
 {
 	bool fresh;
-	struct standing *standing =
-		table_get_named(&output->rules, sizeof(*standing), &fresh, "%s", verdict->rule);
+	struct rule_worst *summary =
+		hash_map_get_named(&output->rules, sizeof(*summary), &fresh, "%s", verdict->rule);
 
 	if (fresh)
-		*standing = (struct standing){ xstrdup(verdict->rule), RESULT_SKIP };
-	if (result_of(verdict) < standing->worst)
-		standing->worst = result_of(verdict);
+		*summary = (struct rule_worst){ xstrdup(verdict->rule), RESULT_SKIP };
+	if (result_of(verdict) < summary->worst)
+		summary->worst = result_of(verdict);
 }
 
 static void print_rules(const struct verdict_output *output, const char *label, enum result worst)
 {
 	char *line = NULL;
 
-	table_for_each(struct standing, standing, &output->rules) {
-		if (standing->worst != worst)
+	hash_map_for_each(struct rule_worst, summary, &output->rules) {
+		if (summary->worst != worst)
 			continue;
-		if (line && strlen(line) + strlen(standing->rule) > LINE_WIDTH) {
+		if (line && strlen(line) + strlen(summary->rule) > LINE_WIDTH) {
 			print_line("%s,", line);
 			replace_text(&line, NULL);
 			label = "";
 		}
-		append(&line, "%*s%s", line ? 0 : -LABEL_WIDTH, line ? ", " : label,
-		       standing->rule);
+		append(&line, "%*s%s", line ? 0 : -LABEL_WIDTH, line ? ", " : label, summary->rule);
 	}
 	if (line)
 		print_line("%s", line);
@@ -132,7 +131,7 @@ static void print_tally(const struct verdict_output *output)
 	print_rules(output, "Healthy:", RESULT_PASS);
 	print_line("Verdicts: %" PRId64 " fail, %" PRId64 " unknown, %s%" PRId64 " pass.%s",
 		   results[RESULT_FAIL], results[RESULT_UNKNOWN],
-		   output->warnings ? make_name("%" PRId64 " warn, ", output->warnings).text : "",
+		   output->warnings ? format_text("%" PRId64 " warn, ", output->warnings).text : "",
 		   results[RESULT_PASS],
 		   results[RESULT_SKIP] ? " The other rules had nothing to judge." : "");
 }
@@ -141,7 +140,7 @@ static void print_verdict(struct verdict_output *output, const struct verdict *v
 {
 	enum result result = result_of(verdict);
 
-	note_standing(output, verdict);
+	note_summary(output, verdict);
 	if (only_warns(verdict))
 		output->warnings++;
 	else
@@ -177,9 +176,9 @@ static int take(struct sink *sink, const struct record *record)
 	return 0;
 }
 
-static void free_standing(void *standing)
+static void free_summary(void *summary)
 {
-	free(((struct standing *)standing)->rule);
+	free(((struct rule_worst *)summary)->rule);
 }
 
 void verdict_output_init(struct verdict_output *output)
@@ -191,6 +190,6 @@ void verdict_output_release(struct verdict_output *output)
 {
 	record_free(output->header);
 	output->header = NULL;
-	table_clear(&output->rules, free_standing);
-	table_clear(&output->skips, record_free_at);
+	hash_map_clear(&output->rules, free_summary);
+	hash_map_clear(&output->skips, record_free_at);
 }

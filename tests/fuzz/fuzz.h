@@ -28,9 +28,9 @@ static inline int input_fd(const uint8_t *data, size_t size)
 	return fd;
 }
 
-static inline struct name input_path(const uint8_t *data, size_t size)
+static inline struct text512 input_path(const uint8_t *data, size_t size)
 {
-	return make_name("/proc/self/fd/%d", input_fd(data, size));
+	return format_text("/proc/self/fd/%d", input_fd(data, size));
 }
 
 /* As a user would run it. */

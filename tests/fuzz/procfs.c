@@ -10,7 +10,7 @@
 #include "host/kernel_log.h"
 #include "host/mounts.h"
 
-static struct name mountinfo;
+static struct text512 mountinfo;
 
 /* The linker's --wrap gives these their names. */
 FILE *__real_fopen(const char *path, const char *mode);
@@ -38,12 +38,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const char *tree = must_have(getenv("FUZZ_TREE"));
 	const uint8_t *text = size ? memchr(data, '\n', size) : NULL;
 	struct clocksource_message message;
-	struct name path;
+	struct text512 path;
 	char *before;
 
 	if (!text)
 		return -1;
-	path = make_name("%s/%.*s", tree, (int)(text - data), data);
+	path = format_text("%s/%.*s", tree, (int)(text - data), data);
 	if (strstr(path.text + strlen(tree), "..") || !(before = read_text(path.text)))
 		return -1;
 	size -= ++text - data;

@@ -46,8 +46,8 @@ static void advance(struct window *window, int64_t second)
 
 static enum result judged(struct window *window, const char *rule)
 {
-	window_judge(window);
-	table_for_each(struct standing, standing, &window->standings)
+	window_evaluate(window);
+	hash_map_for_each(struct rule_status, standing, &window->statuses)
 		if (!strcmp(standing->rule, rule))
 			return standing->result;
 	return RESULTS;
@@ -169,8 +169,8 @@ static void state_outlasts_the_window_until_it_is_removed(void **state)
 		advance(&window, second);
 	}
 	assert_int_equal(judged(&window, "clocksource-vdso"), RESULT_FAIL);
-	assert_int_equal(table_size(&window.history.at_start.records), 1 + 3);
-	source = table_next(&window.history.at_start.records, NULL);
+	assert_int_equal(hash_map_size(&window.history.at_start.records), 1 + 3);
+	source = hash_map_next(&window.history.at_start.records, NULL);
 	assert_string_equal((*source)->name, "hpet");
 	assert_string_equal((*source)->tsc_rejection, "skewed");
 	window_release(&window);
@@ -182,7 +182,7 @@ static void a_flood_of_processes_hides_neither_a_failure_nor_itself(void **state
 
 	start(&window, NULL, 1 << 16);
 	for (int pid = 1; pid <= 20000; pid++) {
-		struct name name = make_name("%d", pid);
+		struct text512 name = format_text("%d", pid);
 		struct vdso_syscalls record = calls(1, pid, name.text, 1);
 
 		history_add(&window.history, &record.record);
@@ -219,7 +219,7 @@ static void a_flood_of_cpu_time_readers_leaves_no_doubt(void **state)
 
 	start(&window, NULL, 1 << 16);
 	for (int pid = 1; pid <= 20000; pid++) {
-		struct name name = make_name("%d", pid);
+		struct text512 name = format_text("%d", pid);
 		struct vdso_syscalls record = calls(1, pid, name.text, 100);
 
 		record.reason = "unsupported_clock";
@@ -281,7 +281,7 @@ static void series_are_capped_and_totals_stay_exact(void **state)
 
 	start(NULL, &metrics, 0);
 	for (int64_t i = 0; i < names; i++) {
-		struct name name = make_name("%d", (int)i);
+		struct text512 name = format_text("%d", (int)i);
 		struct queue queue = { .interface = name.text, .napi_id = NUM(i) };
 		struct vdso_syscalls record = calls(1, i, name.text, 3);
 

@@ -59,9 +59,9 @@ static void receive(struct metrics *metrics, int64_t second, const char *device,
 static void flood(struct metrics *metrics, int64_t second, int64_t count)
 {
 	for (int i = 0; i < 1600; i++)
-		call(metrics, second, make_name("once-%d-%d", (int)second, i).text, count);
+		call(metrics, second, format_text("once-%d-%d", (int)second, i).text, count);
 	for (int i = 0; i < 130; i++)
-		receive(metrics, second, make_name("once-%d-%d", (int)second, i).text, count);
+		receive(metrics, second, format_text("once-%d-%d", (int)second, i).text, count);
 }
 
 /* The sum of a metric's series whose labels hold this text. */
@@ -137,7 +137,7 @@ static void a_month_of_churn_leaves_room_and_spares_what_is_busy(void **state)
 static void the_sum_of_a_rare_event_never_falls(void **state)
 {
 	for (int64_t i = 1; i <= 4000; i++) {
-		struct name name = make_name("setter-%d", (int)i);
+		struct text512 name = format_text("setter-%d", (int)i);
 		struct clock_step step = { AT(clock_step, i * HOUR), .process.comm = name.text };
 
 		metrics_add(*state, &step.record);

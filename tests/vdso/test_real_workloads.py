@@ -98,7 +98,7 @@ def test_a_healthy_host_fails_nothing(guest, postgres):
         trap "kill $server" EXIT
         {JAVA} elapsed 1 & jobs+=" $!"
         node -e '{node}' & jobs+=" $!"
-        gcc -O2 -D_GNU_SOURCE -I{ROOT}/src -I{ROOT} -c {ROOT}/src/rules/clock_calls.c -o /dev/null
+        gcc -O2 -D_GNU_SOURCE -I{ROOT}/src -I{ROOT} -c {ROOT}/src/rules/vdso/clock_calls.c -o /dev/null
         until [ -S {redis} ]; do sleep 0.05; done
         redis-benchmark -q -s {redis} -n 20000 -t set,get
         for job in $jobs; do wait $job; done"""

@@ -36,17 +36,17 @@ struct samples {
 	struct num step_ns;
 };
 
-struct side {
+struct bench_side {
 	bool shifted;
 	int round;
 	double cycles_per_ns;
-	struct reader readers[MAX_READERS];
+	struct clock_reader readers[MAX_READERS];
 	size_t count;
 	const char *calibration;
 	struct samples samples[MAX_READERS];
 };
 
-static double time_calls(const struct reader *reader, int64_t calls)
+static double time_calls(const struct clock_reader *reader, int64_t calls)
 {
 	uint64_t start = read_counter();
 
@@ -55,7 +55,8 @@ static double time_calls(const struct reader *reader, int64_t calls)
 	return (double)(read_counter() - start);
 }
 
-static void sample_hot(const struct side *side, const struct reader *reader, double *costs)
+static void sample_hot(const struct bench_side *side, const struct clock_reader *reader,
+		       double *costs)
 {
 	int64_t calls = 16;
 
@@ -65,7 +66,7 @@ static void sample_hot(const struct side *side, const struct reader *reader, dou
 		costs[i] = time_calls(reader, calls) / (double)calls;
 }
 
-static void sample_cold(const struct reader *reader, volatile char *eviction, double *costs)
+static void sample_cold(const struct clock_reader *reader, volatile char *eviction, double *costs)
 {
 	for (int i = 0; i < COLD_PER_ROUND; i++) {
 		double overhead;
@@ -79,7 +80,7 @@ static void sample_cold(const struct reader *reader, volatile char *eviction, do
 	}
 }
 
-static struct num smallest_step(const struct side *side, const struct reader *reader)
+static struct num smallest_step(const struct bench_side *side, const struct clock_reader *reader)
 {
 	uint64_t end = read_counter() + (uint64_t)(STEP_SEARCH_NS * side->cycles_per_ns);
 	struct num smallest = { 0 };
@@ -110,7 +111,7 @@ static int enter_some_namespace(void)
 
 static int sample_round(void *data)
 {
-	struct side *side = data;
+	struct bench_side *side = data;
 	int error = side->shifted ? enter_some_namespace() : 0;
 	char *eviction;
 
@@ -137,7 +138,7 @@ static int ascending(const void *a, const void *b)
 	       (*(const double *)a < *(const double *)b);
 }
 
-static struct cost summarise(const struct side *side, double *cycles, size_t count)
+static struct cost summarise(const struct bench_side *side, double *cycles, size_t count)
 {
 	double scale = 1000 / side->cycles_per_ns;
 	size_t median = count / 2, tenth = count / 10;
@@ -153,7 +154,7 @@ static int emit(struct sink *sink, const struct record_type *type, struct record
 	return sink->take(sink, record);
 }
 
-static int emit_side(struct sink *sink, struct side *side)
+static int emit_side(struct sink *sink, struct bench_side *side)
 {
 	int error = 0;
 
@@ -176,7 +177,7 @@ static int emit_side(struct sink *sink, struct side *side)
 }
 
 /* Returns 0 or a negative errno, and in *shift_error why there are no results from a namespace. */
-static int sample(struct side sides[2], int *shift_error)
+static int sample(struct bench_side sides[2], int *shift_error)
 {
 	char *clocksource = current_clocksource();
 	double cycles_per_ns = counter_rate().cycles_per_ns;
@@ -200,7 +201,7 @@ static int sample(struct side sides[2], int *shift_error)
 	return error;
 }
 
-static int emit_results(struct sink *sink, struct side sides[2], int shift_error)
+static int emit_results(struct sink *sink, struct bench_side sides[2], int shift_error)
 {
 	char *clocksource = current_clocksource();
 	struct bench_host host = {
@@ -220,7 +221,7 @@ static int emit_results(struct sink *sink, struct side sides[2], int shift_error
 int run_bench(struct sink *sink)
 {
 	struct header *header = make_header(&(struct session_options){ .kind = "bench" }, NULL, 0);
-	struct side *sides = xalloc(2 * sizeof(*sides));
+	struct bench_side *sides = xalloc(2 * sizeof(*sides));
 	struct end end = { .lost = NUM(0) };
 	int error, shift_error = 0;
 

@@ -50,8 +50,8 @@ static struct num falls_back(clockid_t clock)
 	return NUM_IF(served.known, !served.value);
 }
 
-static struct reader *add_pair(struct reader *next, struct reader reader,
-			       int64_t (*by_syscall)(clockid_t clock))
+static struct clock_reader *add_pair(struct clock_reader *next, struct clock_reader reader,
+				     int64_t (*by_syscall)(clockid_t clock))
 {
 	reader.route = "vdso";
 	reader.enters_kernel = falls_back(reader.id);
@@ -63,28 +63,29 @@ static struct reader *add_pair(struct reader *next, struct reader reader,
 	return next;
 }
 
-size_t list_readers(struct reader readers[MAX_READERS], const char **calibration)
+size_t list_readers(struct clock_reader readers[MAX_READERS], const char **calibration)
 {
-	struct reader *next = readers;
+	struct clock_reader *next = readers;
 	struct timespec resolution;
 
 	for (clockid_t id = 0; id <= CLOCK_TAI; id++)
 		if (!clock_getres(id, &resolution))
 			next = add_pair(next,
-					(struct reader){ clock_name(clock_kind(id)), NULL, clock_ns,
-							 id, NUM(ns_of(resolution)) },
+					(struct clock_reader){ clock_name(clock_kind(id)), NULL,
+							       clock_ns, id,
+							       NUM(ns_of(resolution)) },
 					clock_syscall_ns);
 	/* The vDSO treats these two as it does the clocks named. */
 	next = add_pair(next,
-			(struct reader){ "gettimeofday", NULL, timeofday_by_libc, CLOCK_REALTIME,
-					 NUM(NSEC_PER_USEC) },
+			(struct clock_reader){ "gettimeofday", NULL, timeofday_by_libc,
+					       CLOCK_REALTIME, NUM(NSEC_PER_USEC) },
 			timeofday_by_syscall);
 	next = add_pair(next,
-			(struct reader){ "time", NULL, time_by_libc, CLOCK_REALTIME_COARSE,
-					 NUM(NSEC_PER_SEC) },
+			(struct clock_reader){ "time", NULL, time_by_libc, CLOCK_REALTIME_COARSE,
+					       NUM(NSEC_PER_SEC) },
 			time_by_syscall);
 	if (slowpath_tsc_init(&tsc) == SLOWPATH_TSC_CALIBRATED)
-		*next++ = (struct reader){
+		*next++ = (struct clock_reader){
 			clock_name(CLOCK_KIND_MONOTONIC_RAW), "tsc", by_tsc, 0, NUM(1), NUM(false)
 		};
 	*calibration = slowpath_tsc_describe(&tsc);

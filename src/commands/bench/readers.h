@@ -7,7 +7,7 @@
 
 #include "record/record.h"
 
-struct reader {
+struct clock_reader {
 	const char *clock, *route;
 	int64_t (*read_ns)(clockid_t clock);
 	clockid_t id;
@@ -20,6 +20,6 @@ struct reader {
  * Lists those that work here, and returns how many. Call it again after changing time namespace.
  * *calibration says whether the calibrated TSC is among them, or why not.
  */
-size_t list_readers(struct reader readers[MAX_READERS], const char **calibration);
+size_t list_readers(struct clock_reader readers[MAX_READERS], const char **calibration);
 
 #endif

@@ -74,7 +74,7 @@ static enum exit_status check(struct check_options *options)
 	else if (options->validate)
 		print_policy(policy);
 	else
-		status = run_and_judge(run, NULL);
+		status = run_and_check(run, NULL);
 	free(needed);
 	policy_free(policy);
 	return status;

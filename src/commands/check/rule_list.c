@@ -7,15 +7,15 @@
 #include "util/text.h"
 #include "views/text.h"
 
-static struct name show_argument(enum parameter_kind kind, const struct argument *argument)
+static struct text512 show_argument(enum parameter_kind kind, const struct argument *argument)
 {
 	int64_t value = argument->number.value;
 
 	if (kind == PARAMETER_NAMES)
 		return show_names(argument->names);
-	return make_name("%s", kind == PARAMETER_SHARE	    ? show_fraction(value).text
-			       : kind == PARAMETER_DURATION ? show_duration(value).text
-							    : show_count(value).text);
+	return format_text("%s", kind == PARAMETER_SHARE      ? show_fraction(value).text
+				 : kind == PARAMETER_DURATION ? show_duration(value).text
+							      : show_count(value).text);
 }
 
 static void print_rule(const struct rule *rule)
@@ -60,23 +60,23 @@ void print_rule_reference(void)
 	     "Write a TIME like 50us, 20ms or 1.5s, and a SHARE like 0.8 or 80%.");
 }
 
-static void print_clause(const struct clause *clause)
+static void print_entry(const struct policy_entry *entry)
 {
 	static const char *const severities[] = { "", ", as a warning", ", off" };
 	char *line = NULL;
 
-	append(&line, "  %s", clause->rule->name);
-	if (selector_keys(&clause->selector))
-		append(&line, " for %s", selector_name(&clause->selector).text);
-	for (size_t i = 0; i < MAX_PARAMETERS && clause->severity != SEVERITY_OFF; i++) {
-		const struct parameter *parameter = &clause->rule->parameters[i];
-		const struct argument *argument = &clause->arguments[i];
+	append(&line, "  %s", entry->rule->name);
+	if (selector_keys(&entry->selector))
+		append(&line, " for %s", selector_name(&entry->selector).text);
+	for (size_t i = 0; i < MAX_PARAMETERS && entry->severity != SEVERITY_OFF; i++) {
+		const struct parameter *parameter = &entry->rule->parameters[i];
+		const struct argument *argument = &entry->arguments[i];
 
 		if (argument->number.known || argument->names)
 			append(&line, ", %s %s", parameter->key,
 			       show_argument(parameter->kind, argument).text);
 	}
-	print_line("%s%s", line, severities[clause->severity]);
+	print_line("%s%s", line, severities[entry->severity]);
 	free(line);
 }
 
@@ -99,9 +99,9 @@ static void print_tuning(const struct tuning *tuning)
 void print_policy(const struct policy *policy)
 {
 	print_line("%s is valid.", policy->path);
-	table_for_each(struct clause, clause, &policy->clauses)
-		print_clause(clause);
-	table_for_each(struct tuning, tuning, &policy->tunings)
+	hash_map_for_each(struct policy_entry, entry, &policy->entries)
+		print_entry(entry);
+	hash_map_for_each(struct tuning, tuning, &policy->tunings)
 		print_tuning(tuning);
 	printf("  Other built-in rules are %s, and the kernel's promises are %s.\n",
 	       policy->without_defaults ? "off" : "on", policy->without_promises ? "off" : "on");

@@ -3,7 +3,7 @@
 
 #include "cli/document.h"
 #include "commands/commands.h"
-#include "commands/diff/output.h"
+#include "views/diff/output.h"
 
 #define DIFF_FORMATS "text json markdown html"
 

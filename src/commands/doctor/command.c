@@ -29,8 +29,8 @@ static void more_help(void)
 	print_rule_help(doctor_rules);
 }
 
-static int survey(const char *root, const struct run_options *options, struct sink *sink,
-		  struct outputs *outputs)
+static int scan(const char *root, const struct run_options *options, struct sink *sink,
+		struct outputs *outputs)
 {
 	struct session_options trial = options->session;
 	struct workload_namer namer;
@@ -42,7 +42,7 @@ static int survey(const char *root, const struct run_options *options, struct si
 	trial.scope.probes = every_probe;
 	trial.duration_ns = PROBE_TRIAL_NS;
 	workload_namer_init(&namer, root, sink);
-	error = run_survey(root, &trial, &namer.sink);
+	error = scan_host(root, &trial, &namer.sink);
 	workload_namer_release(&namer);
 	close_error = writer_close(&outputs->writer);
 	free(every_probe);
@@ -60,7 +60,7 @@ static enum exit_status examine(const char *root, const struct run_options *opti
 	fact_output_init(&text);
 	engine_init(&engine, doctor_rules, NULL, NULL, open_outputs(&outputs, options, &text.sink));
 	error = options->input ? run_into(options, &engine.sink, &outputs)
-			       : survey(root, options, &engine.sink, &outputs);
+			       : scan(root, options, &engine.sink, &outputs);
 	status = error ? EXIT_CANNOT_RUN : engine_exit_status(&engine);
 	engine_release(&engine);
 	fact_output_release(&text);

@@ -17,7 +17,7 @@
 #define MAX_LINES 40
 #define MAX_UNTUNED_QUEUES 8
 
-enum topic {
+enum fact_topic {
 	CLOCKSOURCE,
 	SYNCHRONISATION,
 	NAMESPACES,
@@ -31,7 +31,7 @@ static const char *const titles[TOPICS] = { "Clocksource", "Synchronisation", "T
 
 static const struct {
 	const struct record_type *type;
-	enum topic topic;
+	enum fact_topic topic;
 } placements[] = {
 	{ &clock_source_type, CLOCKSOURCE },  { &host_read_cost_type, CLOCKSOURCE },
 	{ &host_ntp_type, SYNCHRONISATION },  { &host_time_daemon_type, SYNCHRONISATION },
@@ -47,9 +47,9 @@ struct section {
 	int64_t count, left_out, untuned;
 };
 
-static struct section *section_of(struct fact_output *output, enum topic topic)
+static struct section *section_of(struct fact_output *output, enum fact_topic topic)
 {
-	return table_get(&output->topics, &topic, sizeof(topic), sizeof(struct section), NULL);
+	return hash_map_get(&output->topics, &topic, sizeof(topic), sizeof(struct section), NULL);
 }
 
 static void add_line(struct section *section, const char *text)
@@ -84,11 +84,11 @@ static void add_fact(struct section *section, const struct record *record)
 		add_line(section, text);
 	free(text);
 	if (source && source->chosen_by)
-		add_line(section, make_name("chosen %s", choice_cause(source).text).text);
+		add_line(section, format_text("chosen %s", choice_cause(source).text).text);
 	if (source && source->virtual.known)
 		add_line(section, platform_name(source).text);
 	if (source && source->parameters)
-		add_line(section, make_name("booted with %s", source->parameters).text);
+		add_line(section, format_text("booted with %s", source->parameters).text);
 }
 
 static void print_section(const char *title, const struct section *section)
@@ -132,7 +132,7 @@ static void print_facts(struct fact_output *output)
 	print_line("%s%sLinux %s", header->host ? header->host : "", header->host ? ", " : "",
 		   header->kernel ? header->kernel : "?");
 	putchar('\n');
-	for (enum topic topic = 0; topic < TOPICS; topic++)
+	for (enum fact_topic topic = 0; topic < TOPICS; topic++)
 		print_section(titles[topic], section_of(output, topic));
 	print_probes(header);
 	putchar('\n');
@@ -171,7 +171,7 @@ static void free_section(void *value)
 
 void fact_output_release(struct fact_output *output)
 {
-	table_clear(&output->topics, free_section);
+	hash_map_clear(&output->topics, free_section);
 	record_free(output->header);
 	output->header = NULL;
 	verdict_output_release(&output->verdicts);

@@ -10,7 +10,7 @@ struct fact_output {
 	struct sink sink;
 	struct verdict_output verdicts;
 	struct header *header; /* NULL again once the facts are printed */
-	struct table topics;
+	struct hash_map topics;
 };
 
 void fact_output_init(struct fact_output *output);

@@ -36,7 +36,7 @@ static int collect(struct sink *sink, const struct record *record)
 	if (record->type == &header_type)
 		record_keep(&trial->header, record);
 	else if (describes_state(record))
-		record_keep(table_append(&trial->records, sizeof(void *)), record);
+		record_keep(hash_map_append(&trial->records, sizeof(void *)), record);
 	return 0;
 }
 
@@ -75,6 +75,6 @@ void try_probes(const char *root, const struct session_options *options, struct 
 void free_probe_trial(struct probe_trial *trial)
 {
 	record_free(trial->header);
-	table_clear(&trial->records, record_free_at);
+	hash_map_clear(&trial->records, record_free_at);
 	free(trial->obstacle);
 }

@@ -26,11 +26,11 @@ struct namespace
 	char *members;
 };
 
-struct scan {
-	struct survey *survey;
-	struct table namespaces, mount_namespaces;
-	struct table offsets; /* of the namespaces that parents have made for their children */
-	struct table remarks; /* struct record *, held back to follow the namespaces */
+struct proc_walk {
+	struct host_scan *scan;
+	struct hash_map namespaces, mount_namespaces;
+	struct hash_map offsets; /* of the namespaces that parents have made for their children */
+	struct hash_map remarks; /* struct record *, held back to follow the namespaces */
 	int64_t examined, hidden;
 };
 
@@ -96,16 +96,16 @@ static struct time_namespace childrens_namespace(const struct subject *subject)
 	return time;
 }
 
-static void keep(struct table *list, const struct record_type *type, struct record *record)
+static void keep(struct hash_map *list, const struct record_type *type, struct record *record)
 {
 	record->type = type;
-	record_keep(table_append(list, sizeof(void *)), record);
+	record_keep(hash_map_append(list, sizeof(void *)), record);
 }
 
-static void note_member(struct scan *scan, struct subject *subject)
+static void note_member(struct proc_walk *walk, struct subject *subject)
 {
-	struct namespace *ns = table_get(&scan->namespaces, &subject->own_ns.value,
-					 sizeof(subject->own_ns.value), sizeof(*ns), NULL);
+	struct namespace *ns = hash_map_get(&walk->namespaces, &subject->own_ns.value,
+					    sizeof(subject->own_ns.value), sizeof(*ns), NULL);
 
 	if (!ns->record)
 		ns->record = record_copy(&(struct host_timens){ .record.type = &host_timens_type,
@@ -120,7 +120,7 @@ static void note_member(struct scan *scan, struct subject *subject)
 		append(&ns->members, "%s%" PRId64, ns->members ? "," : "", subject->pid);
 }
 
-static void note_parent(struct scan *scan, struct subject *subject)
+static void note_parent(struct proc_walk *walk, struct subject *subject)
 {
 	struct host_timens_parent parent = {
 		.time = childrens_namespace(subject),
@@ -128,12 +128,13 @@ static void note_parent(struct scan *scan, struct subject *subject)
 		.process = identify(subject),
 	};
 
-	*(struct time_namespace *)table_get(&scan->offsets, &parent.time.ns.value, sizeof(int64_t),
-					    sizeof(parent.time), NULL) = parent.time;
-	keep(&scan->remarks, &host_timens_parent_type, &parent.record);
+	*(struct time_namespace *)hash_map_get(&walk->offsets, &parent.time.ns.value,
+					       sizeof(int64_t), sizeof(parent.time), NULL) =
+		parent.time;
+	keep(&walk->remarks, &host_timens_parent_type, &parent.record);
 }
 
-static void look_at_mount(struct scan *scan, struct subject *subject, char *line)
+static void look_at_mount(struct proc_walk *walk, struct subject *subject, char *line)
 {
 	struct host_overmount mount = { 0 };
 	struct mount parsed;
@@ -152,21 +153,21 @@ static void look_at_mount(struct scan *scan, struct subject *subject, char *line
 	else if (subject->own_ns.value == subject->children_ns.value)
 		mount.boottime_ns = childrens_namespace(subject).boottime_ns;
 	mount.process = identify(subject);
-	keep(&scan->remarks, &host_overmount_type, &mount.record);
+	keep(&walk->remarks, &host_overmount_type, &mount.record);
 }
 
-static void look_at_mounts(struct scan *scan, struct subject *subject, int64_t mount_ns)
+static void look_at_mounts(struct proc_walk *walk, struct subject *subject, int64_t mount_ns)
 {
 	char *line = NULL;
 	size_t size = 0;
 	FILE *mounts;
 
-	if (table_find(&scan->mount_namespaces, &mount_ns, sizeof(mount_ns)) ||
+	if (hash_map_find(&walk->mount_namespaces, &mount_ns, sizeof(mount_ns)) ||
 	    !(mounts = open_own(subject, "mountinfo")))
 		return;
-	table_get(&scan->mount_namespaces, &mount_ns, sizeof(mount_ns), 0, NULL);
+	hash_map_get(&walk->mount_namespaces, &mount_ns, sizeof(mount_ns), 0, NULL);
 	while (getline(&line, &size, mounts) > 0)
-		look_at_mount(scan, subject, line);
+		look_at_mount(walk, subject, line);
 	free(line);
 	fclose(mounts);
 }
@@ -179,47 +180,48 @@ static void consider_thread(void *context, const char *entry)
 		parse_integer(entry, 1, INT32_MAX, &subject->thread);
 }
 
-static void look_at_namespaces(struct scan *scan, struct subject *subject)
+static void look_at_namespaces(struct proc_walk *walk, struct subject *subject)
 {
 	struct num mount_ns = namespace_id(subject, "mnt");
 
 	if (!mount_ns.known && errno == ENOENT) {
-		tree_list(subject->root, make_name("/proc/%" PRId64 "/task", subject->pid).text,
+		tree_list(subject->root, format_text("/proc/%" PRId64 "/task", subject->pid).text,
 			  consider_thread, subject);
 		mount_ns = namespace_id(subject, "mnt");
 	}
 	/* A process that has ended gives ENOENT or ESRCH. */
 	if (!mount_ns.known) {
-		scan->hidden += errno == EACCES || errno == EPERM;
+		walk->hidden += errno == EACCES || errno == EPERM;
 		return;
 	}
-	scan->examined++;
+	walk->examined++;
 	subject->own_ns = namespace_id(subject, "time");
 	subject->children_ns = namespace_id(subject, "time_for_children");
-	table_get(&scan->survey->namespaces_seen, &subject->own_ns.value, sizeof(int64_t), 0, NULL);
-	table_get(&scan->survey->namespaces_seen, &subject->children_ns.value, sizeof(int64_t), 0,
-		  NULL);
+	hash_map_get(&walk->scan->namespaces_seen, &subject->own_ns.value, sizeof(int64_t), 0,
+		     NULL);
+	hash_map_get(&walk->scan->namespaces_seen, &subject->children_ns.value, sizeof(int64_t), 0,
+		     NULL);
 	if (subject->own_ns.known && subject->own_ns.value != INITIAL_TIME_NS)
-		note_member(scan, subject);
+		note_member(walk, subject);
 	if (subject->own_ns.known && subject->children_ns.known &&
 	    subject->own_ns.value != subject->children_ns.value)
-		note_parent(scan, subject);
-	look_at_mounts(scan, subject, mount_ns.value);
+		note_parent(walk, subject);
+	look_at_mounts(walk, subject, mount_ns.value);
 }
 
 static void look_at_process(void *context, const char *entry)
 {
-	struct scan *scan = context;
-	struct subject subject = { .root = scan->survey->root };
+	struct proc_walk *walk = context;
+	struct subject subject = { .root = walk->scan->root };
 
 	if (parse_integer(entry, 1, INT32_MAX, &subject.pid))
 		return;
 	subject.thread = subject.pid;
 	subject.comm = tree_text(subject.root, "/proc/%s/comm", entry);
 	if (subject.comm && list_has(TIME_DAEMONS, " ", subject.comm))
-		keep(&scan->survey->daemons, &host_time_daemon_type,
+		keep(&walk->scan->daemons, &host_time_daemon_type,
 		     &(struct host_time_daemon){ .process = identify(&subject) }.record);
-	look_at_namespaces(scan, &subject);
+	look_at_namespaces(walk, &subject);
 	free(subject.comm);
 	free(subject.cgroup);
 	free(subject.unit);
@@ -234,52 +236,52 @@ static void free_namespace(void *value)
 	free(ns->members);
 }
 
-static void report(struct scan *scan)
+static void report(struct proc_walk *walk)
 {
-	struct host_processes found = { .examined = NUM(scan->examined),
-					.namespaces = NUM(table_size(&scan->namespaces)),
+	struct host_processes found = { .examined = NUM(walk->examined),
+					.namespaces = NUM(hash_map_size(&walk->namespaces)),
 					.shifted = NUM(0),
-					.hidden = NUM(scan->hidden) };
+					.hidden = NUM(walk->hidden) };
 
-	table_for_each(struct namespace, ns, &scan->namespaces) {
+	hash_map_for_each(struct namespace, ns, &walk->namespaces) {
 		struct time_namespace *time = &ns->record->time;
 		const struct time_namespace *told =
-			table_find(&scan->offsets, &time->ns.value, sizeof(int64_t));
+			hash_map_find(&walk->offsets, &time->ns.value, sizeof(int64_t));
 
 		if (told && !time->monotonic_ns.known)
 			*time = *told;
 		found.shifted.value += !time->monotonic_ns.known || time->monotonic_ns.value ||
 				       time->boottime_ns.value;
 	}
-	if (scan->examined)
-		survey_emit(scan->survey, &host_processes_type, &found.record);
-	table_for_each(struct namespace, ns, &scan->namespaces) {
+	if (walk->examined)
+		scan_emit(walk->scan, &host_processes_type, &found.record);
+	hash_map_for_each(struct namespace, ns, &walk->namespaces) {
 		struct host_timens record = *ns->record;
 
 		record.members = ns->members;
-		survey_emit(scan->survey, &host_timens_type, &record.record);
+		scan_emit(walk->scan, &host_timens_type, &record.record);
 	}
-	table_for_each(struct record *, remark, &scan->remarks)
-		survey_emit(scan->survey, (*remark)->type, *remark);
+	hash_map_for_each(struct record *, remark, &walk->remarks)
+		scan_emit(walk->scan, (*remark)->type, *remark);
 }
 
-void survey_processes(struct survey *survey, bool census_taken)
+void scan_processes(struct host_scan *scan, bool scanned)
 {
-	struct scan scan = { .survey = survey };
+	struct proc_walk walk = { .scan = scan };
 
-	tree_list(survey->root, "/proc", look_at_process, &scan);
-	report(&scan);
-	if (scan.hidden && !census_taken)
-		survey_omit(
-			survey,
-			make_name("the namespaces of %s process%s", show_count(scan.hidden).text,
-				  scan.hidden == 1 ? "" : "es")
+	tree_list(scan->root, "/proc", look_at_process, &walk);
+	report(&walk);
+	if (walk.hidden && !scanned)
+		scan_omit(
+			scan,
+			format_text("the namespaces of %s process%s", show_count(walk.hidden).text,
+				    walk.hidden == 1 ? "" : "es")
 				.text,
 			"the kernel shows them only to a process that may trace them (CAP_SYS_PTRACE)");
-	else if (!scan.examined && !census_taken)
-		survey_omit(survey, "time namespaces", "proc has no process with links in its ns");
-	table_clear(&scan.namespaces, free_namespace);
-	table_clear(&scan.mount_namespaces, NULL);
-	table_clear(&scan.offsets, NULL);
-	table_clear(&scan.remarks, record_free_at);
+	else if (!walk.examined && !scanned)
+		scan_omit(scan, "time namespaces", "proc has no process with links in its ns");
+	hash_map_clear(&walk.namespaces, free_namespace);
+	hash_map_clear(&walk.mount_namespaces, NULL);
+	hash_map_clear(&walk.offsets, NULL);
+	hash_map_clear(&walk.remarks, record_free_at);
 }

@@ -9,7 +9,7 @@
 #include "record/types/napi.h"
 #include "util/units.h"
 
-static void report_queue(void *survey, const struct napi_description *napi)
+static void report_queue(void *scan, const struct napi_description *napi)
 {
 	char name[IF_NAMESIZE];
 	struct napi_settings settings = {
@@ -22,12 +22,12 @@ static void report_queue(void *survey, const struct napi_description *napi)
 	};
 
 	if (settings.queue.interface)
-		survey_emit(survey, &napi_settings_type, &settings.record);
+		scan_emit(scan, &napi_settings_type, &settings.record);
 }
 
-static struct num device_setting(const struct survey *survey, const char *device, const char *file)
+static struct num device_setting(const struct host_scan *scan, const char *device, const char *file)
 {
-	char *text = tree_text(survey->root, "/sys/class/net/%s/%s", device, file);
+	char *text = tree_text(scan->root, "/sys/class/net/%s/%s", device, file);
 	struct num setting = { 0 };
 
 	setting.known = text && !parse_integer(text, 0, INT64_MAX, &setting.value);
@@ -35,26 +35,26 @@ static struct num device_setting(const struct survey *survey, const char *device
 	return setting;
 }
 
-static void report_device(void *survey, const char *name)
+static void report_device(void *scan, const char *name)
 {
 	struct host_device device = {
 		.interface = name,
-		.defer_hard_irqs = device_setting(survey, name, "napi_defer_hard_irqs"),
-		.gro_flush_timeout_ns = device_setting(survey, name, "gro_flush_timeout"),
+		.defer_hard_irqs = device_setting(scan, name, "napi_defer_hard_irqs"),
+		.gro_flush_timeout_ns = device_setting(scan, name, "gro_flush_timeout"),
 	};
 
 	if (device.defer_hard_irqs.known && device.gro_flush_timeout_ns.known &&
 	    !same_text(name, "lo"))
-		survey_emit(survey, &host_device_type, &device.record);
+		scan_emit(scan, &host_device_type, &device.record);
 }
 
-void survey_queues(struct survey *survey)
+void scan_queues(struct host_scan *scan)
 {
-	if (tree_is_live(survey->root) && netdev_describe_napis(report_queue, survey) > 0) {
-		survey_omit(survey, "the queues of other network namespaces",
-			    "they need the napi probe");
+	if (tree_is_live(scan->root) && netdev_describe_napis(report_queue, scan) > 0) {
+		scan_omit(scan, "the queues of other network namespaces",
+			  "they need the napi probe");
 		return;
 	}
-	tree_list(survey->root, "/sys/class/net", report_device, survey);
-	survey_omit(survey, "each queue's own settings", "they need the napi probe");
+	tree_list(scan->root, "/sys/class/net", report_device, scan);
+	scan_omit(scan, "each queue's own settings", "they need the napi probe");
 }

@@ -8,36 +8,36 @@
 #include "util/hash_map.h"
 
 /* Stream a header, the state and an end. root is as in host/tree.h. */
-int run_survey(const char *root, const struct session_options *options, struct sink *sink);
+int scan_host(const char *root, const struct session_options *options, struct sink *sink);
 
-/* The rest is for the survey's own parts. */
+/* The rest is for the scan's own parts. */
 
-struct survey {
+struct host_scan {
 	const char *root;
 	struct sink *sink;
-	struct table daemons;	      /* struct host_time_daemon *, from survey_processes() */
-	struct table namespaces_seen; /* by inode number, likewise */
+	struct hash_map daemons;	 /* struct host_time_daemon *, from scan_processes() */
+	struct hash_map namespaces_seen; /* by inode number, likewise */
 	int error;
 };
 
-void survey_emit(struct survey *survey, const struct record_type *type, struct record *record);
-PRINTF(3, 4) void survey_omit(struct survey *survey, const char *what, const char *why, ...);
+void scan_emit(struct host_scan *scan, const struct record_type *type, struct record *record);
+PRINTF(3, 4) void scan_omit(struct host_scan *scan, const char *what, const char *why, ...);
 
 /* What a run of the probes found at its start. */
 struct probe_trial {
 	struct header *header;
-	struct table records; /* struct record *, in order */
-	char *obstacle;	      /* why no probe ran */
+	struct hash_map records; /* struct record *, in order */
+	char *obstacle;		 /* why no probe ran */
 };
 
 void try_probes(const char *root, const struct session_options *options, struct probe_trial *trial);
 void free_probe_trial(struct probe_trial *trial);
 
 struct host_read_cost measure_read_cost(void);
-/* With a census by the timens probe, processes that /proc hides are no gap. */
-void survey_processes(struct survey *survey, bool census_taken);
-void survey_synchronisation(struct survey *survey);
+/* With a scan by the timens probe, processes that /proc hides are no gap. */
+void scan_processes(struct host_scan *scan, bool scanned);
+void scan_synchronisation(struct host_scan *scan);
 /* For want of the napi probe: this network namespace's queues, through netlink or sysfs. */
-void survey_queues(struct survey *survey);
+void scan_queues(struct host_scan *scan);
 
 #endif

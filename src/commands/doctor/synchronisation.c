@@ -19,13 +19,13 @@
 #define CLOCK_OF_DESCRIPTOR(fd) ((clockid_t)(~(unsigned int)(fd) << 3 | 3))
 #define OFFSET_TRIES 9
 
-static void survey_ntp(struct survey *survey)
+static void scan_ntp(struct host_scan *scan)
 {
 	struct timex state = { 0 };
 	struct host_ntp ntp = { 0 };
 
 	if (adjtimex(&state) < 0) {
-		survey_omit(survey, "the NTP state", "adjtimex failed: %s", strerror(errno));
+		scan_omit(scan, "the NTP state", "adjtimex failed: %s", strerror(errno));
 		return;
 	}
 	ntp.synchronized = NUM(!(state.status & STA_UNSYNC));
@@ -34,7 +34,7 @@ static void survey_ntp(struct survey *survey)
 	ntp.frequency_ppb = NUM(state.freq * 1000 / 65536);
 	if (state.status & (STA_INS | STA_DEL))
 		ntp.leap = state.status & STA_INS ? "insert" : "delete";
-	survey_emit(survey, &host_ntp_type, &ntp.record);
+	scan_emit(scan, &host_ntp_type, &ntp.record);
 }
 
 /* Bracket the device's time with the system's, and keep the tightest try. */
@@ -73,16 +73,16 @@ static void look_at_descriptor(void *context, const char *name)
 	free(target);
 }
 
-static void find_follower(struct survey *survey, struct host_ptp *ptp)
+static void find_follower(struct host_scan *scan, struct host_ptp *ptp)
 {
 	bool hidden = false;
 
-	table_for_each(struct host_time_daemon *, daemon, &survey->daemons) {
-		struct name directory =
-			make_name("/proc/%" PRId64 "/fd", (*daemon)->process.pid.value);
-		struct descriptor_search search = { survey->root, directory.text, ptp->device };
+	hash_map_for_each(struct host_time_daemon *, daemon, &scan->daemons) {
+		struct text512 directory =
+			format_text("/proc/%" PRId64 "/fd", (*daemon)->process.pid.value);
+		struct descriptor_search search = { scan->root, directory.text, ptp->device };
 
-		hidden |= tree_list(survey->root, directory.text, look_at_descriptor, &search) ||
+		hidden |= tree_list(scan->root, directory.text, look_at_descriptor, &search) ||
 			  search.hidden;
 		if (search.found) {
 			ptp->followed = NUM(true);
@@ -92,34 +92,34 @@ static void find_follower(struct survey *survey, struct host_ptp *ptp)
 	}
 	ptp->followed = NUM_IF(!hidden, false);
 	if (hidden)
-		survey_omit(survey, make_name("who follows %s", ptp->device).text,
-			    "a time daemon's open files cannot be read");
+		scan_omit(scan, format_text("who follows %s", ptp->device).text,
+			  "a time daemon's open files cannot be read");
 }
 
-static void survey_ptp(void *context, const char *entry)
+static void scan_ptp(void *context, const char *entry)
 {
-	struct survey *survey = context;
-	char *name = tree_text(survey->root, "/sys/class/ptp/%s/clock_name", entry);
-	struct name device = make_name("/dev/%s", entry);
+	struct host_scan *scan = context;
+	char *name = tree_text(scan->root, "/sys/class/ptp/%s/clock_name", entry);
+	struct text512 device = format_text("/dev/%s", entry);
 	struct host_ptp ptp = { .device = device.text, .name = name };
 
 	if (name && list_has(HYPERVISOR_CLOCKS, ",", name)) {
-		int error = tree_is_live(survey->root) ? measure_offset(&ptp) : 0;
+		int error = tree_is_live(scan->root) ? measure_offset(&ptp) : 0;
 
 		if (error && !ptp.offset_ns.known)
-			survey_omit(survey, make_name("the offset of %s", ptp.device).text, "%s",
-				    strerror(-error));
-		find_follower(survey, &ptp);
-		survey_emit(survey, &host_ptp_type, &ptp.record);
+			scan_omit(scan, format_text("the offset of %s", ptp.device).text, "%s",
+				  strerror(-error));
+		find_follower(scan, &ptp);
+		scan_emit(scan, &host_ptp_type, &ptp.record);
 	}
 	free(name);
 }
 
-void survey_synchronisation(struct survey *survey)
+void scan_synchronisation(struct host_scan *scan)
 {
-	if (tree_is_live(survey->root))
-		survey_ntp(survey);
-	table_for_each(struct host_time_daemon *, daemon, &survey->daemons)
-		survey_emit(survey, &host_time_daemon_type, &(*daemon)->record);
-	tree_list(survey->root, "/sys/class/ptp", survey_ptp, survey);
+	if (tree_is_live(scan->root))
+		scan_ntp(scan);
+	hash_map_for_each(struct host_time_daemon *, daemon, &scan->daemons)
+		scan_emit(scan, &host_time_daemon_type, &(*daemon)->record);
+	tree_list(scan->root, "/sys/class/ptp", scan_ptp, scan);
 }

@@ -15,12 +15,12 @@ struct bars {
 	double tallest;
 };
 
-static struct name bucket_name(size_t bucket, const char *below, const char *above)
+static struct text512 bucket_name(size_t bucket, const char *below, const char *above)
 {
 	bool last = bucket == EPISODE_BUCKETS - 1;
 
-	return make_name("%s%s", last ? above : below,
-			 show_duration(episode_limit_ns(bucket - last)).text);
+	return format_text("%s%s", last ? above : below,
+			   show_duration(episode_limit_ns(bucket - last)).text);
 }
 
 static void draw_histogram(const struct bars *histogram)
@@ -59,7 +59,7 @@ static size_t choose_histograms(const struct digest *digest, const struct queue_
 	size_t count = 0;
 
 	*range = (struct bars){ .first = EPISODE_BUCKETS };
-	table_for_each(struct queue_total, queue, &digest->queues.table) {
+	hash_map_for_each(struct queue_total, queue, &digest->queues.table) {
 		bool any = false;
 
 		for (size_t i = 0; count < HISTOGRAMS_DRAWN && i < EPISODE_BUCKETS; i++) {

@@ -31,8 +31,8 @@ struct trace {
 	struct sink sink;
 	struct header *header;
 	uint64_t last_id;
-	struct table named; /* of ids */
-	struct table queues;
+	struct hash_map named; /* of ids */
+	struct hash_map queues;
 	struct counters calls;
 	bool in_source, left_out;
 };
@@ -45,7 +45,7 @@ static uint64_t add_track(struct trace *trace, uint64_t parent, const char *name
 
 static uint64_t track_named(struct trace *trace, const char *name)
 {
-	uint64_t *id = table_get(&trace->named, name, strlen(name), sizeof(*id), NULL);
+	uint64_t *id = hash_map_get(&trace->named, name, strlen(name), sizeof(*id), NULL);
 
 	if (!*id)
 		*id = add_track(trace, 0, name, NULL);
@@ -98,7 +98,7 @@ static void note_calls(struct trace *trace, const struct vdso_syscalls *calls)
 
 static struct queue_tracks *find_tracks(const struct trace *trace, const struct queue *queue)
 {
-	return table_find(&trace->queues, &queue->napi_id.value, sizeof(queue->napi_id.value));
+	return hash_map_find(&trace->queues, &queue->napi_id.value, sizeof(queue->napi_id.value));
 }
 
 /* Returns NULL past the limit. */
@@ -109,12 +109,12 @@ static struct queue_tracks *tracks_of(struct trace *trace, const struct queue *q
 
 	if (tracks)
 		return tracks;
-	if (table_size(&trace->queues) == MAX_QUEUES) {
+	if (hash_map_size(&trace->queues) == MAX_QUEUES) {
 		trace->left_out = true;
 		return NULL;
 	}
-	tracks = table_get(&trace->queues, &queue->napi_id.value, sizeof(queue->napi_id.value),
-			   sizeof(*tracks), NULL);
+	tracks = hash_map_get(&trace->queues, &queue->napi_id.value, sizeof(queue->napi_id.value),
+			      sizeof(*tracks), NULL);
 	tracks->episodes = id = add_track(trace, 0, queue_name(queue).text, NULL);
 	tracks->counters.first = add_track(trace, id, "by busy poll", "packets/s");
 	add_track(trace, id, "by softirq", "packets/s");
@@ -151,7 +151,7 @@ static void note_episode(struct trace *trace, const struct napi_resume *resume)
 		return;
 	write_event(tracks->episodes, SLICE_BEGIN,
 		    begin_ns > tracks->resumed_ns ? begin_ns : tracks->resumed_ns,
-		    make_name("suspended until %s", resume->reason).text, NULL);
+		    format_text("suspended until %s", resume->reason).text, NULL);
 	write_event(tracks->episodes, SLICE_END, end_ns, NULL, NULL);
 	tracks->resumed_ns = end_ns;
 }
@@ -159,7 +159,7 @@ static void note_episode(struct trace *trace, const struct napi_resume *resume)
 static void close_queue(struct trace *trace, struct queue_tracks *tracks)
 {
 	write_interval(trace, &tracks->counters, true);
-	table_remove(&trace->queues, tracks);
+	hash_map_remove(&trace->queues, tracks);
 }
 
 /* A name of NULL ends the last period. */
@@ -201,8 +201,8 @@ static int take(struct sink *sink, const struct record *record)
 	if (type == &header_type) {
 		record_keep(&trace->header, record);
 		write_event(track_named(trace, "recording"), SLICE_BEGIN, record->time_ns,
-			    make_name("Linux %s on %s", short_name(trace->header->kernel).text,
-				      short_name(trace->header->host).text)
+			    format_text("Linux %s on %s", short_name(trace->header->kernel).text,
+					short_name(trace->header->host).text)
 				    .text,
 			    trace->header->command);
 	} else if (type == &vdso_syscalls_type) {
@@ -225,22 +225,22 @@ static void finish(struct trace *trace, const struct digest *digest)
 
 	note_source(trace, &end, NULL, NULL);
 	write_interval(trace, &trace->calls, true);
-	table_for_each(struct queue_tracks, tracks, &trace->queues)
+	hash_map_for_each(struct queue_tracks, tracks, &trace->queues)
 		close_queue(trace, tracks);
 	for (size_t i = 0; i < verdicts->kept_count; i++) {
 		const struct verdict *verdict = verdicts->kept[i];
 
 		if (result_of(verdict) != RESULT_SKIP)
 			write_event(track_named(trace, "verdicts"), INSTANT, end.time_ns,
-				    make_name("%s: %s, %s",
-					      only_warns(verdict) ? "warn" : verdict->result,
-					      verdict->rule, verdict->subject)
+				    format_text("%s: %s, %s",
+						only_warns(verdict) ? "warn" : verdict->result,
+						verdict->rule, verdict->subject)
 					    .text,
 				    verdict->reason);
 	}
 	write_event(track_named(trace, "recording"), SLICE_END, end.time_ns, NULL,
 		    end_is_cut_short(digest->end)
-			    ? make_name("The recording is %s.", end_flaw(digest->end).text).text
+			    ? format_text("The recording is %s.", end_flaw(digest->end).text).text
 			    : NULL);
 	if (trace->left_out)
 		log_warning("%s has over %s queues at once; the later ones have no tracks",
@@ -259,7 +259,7 @@ int write_perfetto(const char *path, const struct policy *policy)
 		finish(&trace, digest);
 	digest_free(digest);
 	record_free(trace.header);
-	table_clear(&trace.named, NULL);
-	table_clear(&trace.queues, NULL);
+	hash_map_clear(&trace.named, NULL);
+	hash_map_clear(&trace.queues, NULL);
 	return error;
 }

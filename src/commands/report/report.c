@@ -26,7 +26,7 @@ static void replay_verdicts(const struct digest *digest)
 	output.sink.take(&output.sink, &digest->header->record);
 	for (size_t i = 0; i < verdicts->kept_count; i++)
 		output.sink.take(&output.sink, &verdicts->kept[i]->record);
-	/* The tally is of all, and not only of those that were kept. */
+	/* The counts are of all, and not only of those that were kept. */
 	memcpy(output.results, verdicts->results, sizeof(output.results));
 	output.warnings = verdicts->warnings;
 	output.sink.take(&output.sink, &digest->end->record);
@@ -41,7 +41,7 @@ static void replay_costs(const struct digest *digest)
 	output.sink.take(&output.sink, &digest->header->record);
 	if (digest->bench_host)
 		output.sink.take(&output.sink, &digest->bench_host->record);
-	table_for_each(struct record *, cost, &digest->costs)
+	hash_map_for_each(struct record *, cost, &digest->costs)
 		output.sink.take(&output.sink, *cost);
 	output.sink.take(&output.sink, &digest->end->record);
 	cost_output_release(&output);
@@ -93,8 +93,9 @@ static void draw_verdicts(const struct verdicts *verdicts)
 	for (int i = 0; i < RESULTS; i++)
 		html_element(
 			"span",
-			make_name("tag %s",
-				  tone_classes[verdicts->results[i] ? result_tones[i] : TONE_QUIET])
+			format_text(
+				"tag %s",
+				tone_classes[verdicts->results[i] ? result_tones[i] : TONE_QUIET])
 				.text,
 			"%s %s", show_count(verdicts->results[i]).text, result_names[i]);
 	if (verdicts->warnings)
@@ -135,12 +136,12 @@ static void print_probes(const struct page *page, const struct header *header)
 
 	json_object_object_foreach(header->probes, name, probe) {
 		struct json_object *limits = json_object_object_get(probe, "limits");
-		struct name text = { "" };
+		struct text512 text = { "" };
 
 		for (size_t i = 0; json_object_is_type(limits, json_type_array) &&
 				   i < json_object_array_length(limits);
 		     i++)
-			text = make_name(
+			text = format_text(
 				"%s%s%s", text.text, i ? "; " : "",
 				json_object_get_string(json_object_array_get_idx(limits, i)) ?: "");
 		if (!*text.text || count++ >= MAX_PROBES)
@@ -156,12 +157,12 @@ static void print_probes(const struct page *page, const struct header *header)
 static void print_origin(const struct page *page, const struct digest *digest)
 {
 	const struct header *header = digest->header;
-	struct name system = { "" };
+	struct text512 system = { "" };
 
 	/* Text has the kernel with the probes, on the next line. */
 	if (page->format == FORMAT_HTML)
-		system = make_name(", Linux %s", short_name(header->kernel).text);
-	page->begin(make_name("slowpath report: %s", digest->path).text);
+		system = format_text(", Linux %s", short_name(header->kernel).text);
+	page->begin(format_text("slowpath report: %s", digest->path).text);
 	page_say(page, TONE_QUIET, "Host %s%s; %s for %s from %s.", short_name(header->host).text,
 		 system.text, short_name(header_kind(header)).text,
 		 show_elapsed(digest->duration_ns).text, digest_start(digest).text);

@@ -66,7 +66,7 @@ void print_queues(const struct page *page, const struct digest *digest)
 	struct grid grid = { columns };
 	int64_t count = 0;
 
-	table_for_each(struct queue_total, queue, &digest->queues.table)
+	hash_map_for_each(struct queue_total, queue, &digest->queues.table)
 		if (queue->ranked.weight && count++ < QUEUES_LISTED)
 			add_queue_row(&grid, queue, digest->duration_ns);
 	if (!count)
@@ -111,7 +111,8 @@ static void print_workloads(const struct page *page, const struct digest *digest
 	for (int class = 0; class < CALL_CLASSES; class ++) {
 		int64_t place = 0;
 
-		table_for_each(struct call_total, total, &digest->calls.of[class].workloads.table) {
+		hash_map_for_each(struct call_total, total,
+				  &digest->calls.of[class].workloads.table) {
 			count++;
 			if (place++ >= (class == FALLBACKS ? CALLERS_LISTED : CALLERS_LISTED / 3))
 				continue;
@@ -146,7 +147,7 @@ void print_callers(const struct page *page, const struct digest *digest)
 		return;
 	page->heading("Top callers of clock system calls");
 	print_workloads(page, digest);
-	table_for_each(struct caller_total, total, &calls->callers.table) {
+	hash_map_for_each(struct caller_total, total, &calls->callers.table) {
 		if (count++ >= CALLERS_LISTED)
 			continue;
 		add_workload(&grid, total->workload, total->comm.text);
@@ -179,18 +180,19 @@ static int earliest_first(const void *left, const void *right)
 
 static void add_notes(struct grid *grid, const struct digest *digest)
 {
-	struct table listed = { 0 };
+	struct hash_map listed = { 0 };
 
-	table_for_each(struct topic, topic, &digest->topics) {
+	hash_map_for_each(struct topic, topic, &digest->topics) {
 		int place = 0;
 
-		table_for_each(struct note, note, &topic->notes.table)
+		hash_map_for_each(struct note, note, &topic->notes.table)
 			if (place++ < NOTES_KEPT)
-				*(struct record **)table_get(&listed, &note, sizeof(void *),
-							     sizeof(void *), NULL) = note->record;
+				*(struct record **)hash_map_get(&listed, &note, sizeof(void *),
+								sizeof(void *), NULL) =
+					note->record;
 	}
-	table_sort(&listed, earliest_first);
-	table_for_each(struct record *, record, &listed) {
+	hash_map_sort(&listed, earliest_first);
+	hash_map_for_each(struct record *, record, &listed) {
 		char *text = describe_record(*record);
 
 		if (!text)
@@ -203,7 +205,7 @@ static void add_notes(struct grid *grid, const struct digest *digest)
 		add_cell(grid, "%s", text);
 		free(text);
 	}
-	table_clear(&listed, NULL);
+	hash_map_clear(&listed, NULL);
 }
 
 void print_notes(const struct page *page, const struct digest *digest)
@@ -214,15 +216,15 @@ void print_notes(const struct page *page, const struct digest *digest)
 	struct grid grid = { columns };
 
 	add_notes(&grid, digest);
-	if (!table_size(&grid.cells))
+	if (!hash_map_size(&grid.cells))
 		return;
 	page->heading("State and events");
 	page_grid(page, &grid);
-	table_for_each(struct topic, topic, &digest->topics) {
+	hash_map_for_each(struct topic, topic, &digest->topics) {
 		if (topic->type->summary != SUMMARY_TOTALS)
 			say_rest(page, topic->records, NOTES_KEPT,
-				 make_name("of %s", topic->type->name).text);
-		else if (table_size(&topic->notes.table) > NOTES_KEPT)
+				 format_text("of %s", topic->type->name).text);
+		else if (hash_map_size(&topic->notes.table) > NOTES_KEPT)
 			page_say(page, TONE_QUIET, "And smaller totals of %s.", topic->type->name);
 	}
 }
@@ -246,9 +248,9 @@ void print_costs(const struct page *page, const struct digest *digest)
 	struct grid grid = { columns };
 	double dearest = 1;
 
-	table_for_each(struct bench_clock *, cost, &digest->costs)
+	hash_map_for_each(struct bench_clock *, cost, &digest->costs)
 		dearest = fmax(dearest, (double)(*cost)->hot.median_ps.value);
-	table_for_each(struct bench_clock *, slot, &digest->costs) {
+	hash_map_for_each(struct bench_clock *, slot, &digest->costs) {
 		const struct bench_clock *cost = *slot;
 
 		add_cell(&grid, "%s", cost_name(cost).text);

@@ -64,25 +64,25 @@ static void measure(const struct lane *lane, int64_t duration_ns, struct heights
 	}
 }
 
-static struct name detail_of(const struct lane *lane, const struct heights *heights,
-			     const struct digest *digest)
+static struct text512 detail_of(const struct lane *lane, const struct heights *heights,
+				const struct digest *digest)
 {
 	if (lane->sources)
-		return heights->total ? make_name("no vDSO %s of the time",
-						  show_percent(heights->total /
-							       (double)digest->duration_ns)
-							  .text)
-				      : make_name("%s", digest_clocksource(digest).text);
+		return heights->total ? format_text("no vDSO %s of the time",
+						    show_percent(heights->total /
+								 (double)digest->duration_ns)
+							    .text)
+				      : format_text("%s", digest_clocksource(digest).text);
 	if (!heights->total)
-		return make_name("none");
+		return format_text("none");
 	if (lane->scale == MARKS)
-		return make_name("%s, by up to %s",
-				 show_counted(llround(heights->total), "step").text,
-				 show_elapsed(digest->clock.largest_step_ns).text);
+		return format_text("%s, by up to %s",
+				   show_counted(llround(heights->total), "step").text,
+				   show_elapsed(digest->clock.largest_step_ns).text);
 	if (lane->scale == SHARE_OF_TIME)
-		return make_name("%s of the time",
-				 show_percent(heights->total / (double)digest->duration_ns).text);
-	return make_name("peak %s %s/s", show_figure(heights->peak).text, lane->unit);
+		return format_text("%s of the time",
+				   show_percent(heights->total / (double)digest->duration_ns).text);
+	return format_text("peak %s %s/s", show_figure(heights->peak).text, lane->unit);
 }
 
 static double x_at(const struct timeline *timeline, int64_t time_ns)
@@ -150,7 +150,7 @@ static void draw_lane(const struct timeline *timeline, const struct lane *lane,
 	for (size_t layer = lane->layer_count; lane->scale != MARKS && layer--;)
 		draw_layer(timeline, heights->of[layer], heights->buckets,
 			   lane->scale == PER_SECOND ? heights->peak : 1,
-			   lane->class ? lane->class : make_name("part%zu", layer).text);
+			   lane->class ? lane->class : format_text("part%zu", layer).text);
 	close_plot();
 	if (lane->sources)
 		name_sources(timeline);
@@ -182,7 +182,7 @@ static void write_lane(struct timeline *timeline, const struct lane *lane,
 static void print_lane(struct timeline *timeline, struct lane lane)
 {
 	struct heights heights = { 0 };
-	struct name detail;
+	struct text512 detail;
 
 	measure(&lane, timeline->digest->duration_ns, &heights);
 	detail = detail_of(&lane, &heights, timeline->digest);
@@ -219,8 +219,8 @@ static int64_t print_queue_lanes(struct timeline *timeline)
 {
 	int64_t count = 0;
 
-	table_for_each(struct queue_total, queue, &timeline->digest->queues.table) {
-		if (queue->ranked.weight < (count ? MIN_PACKETS_TO_JUDGE : 1))
+	hash_map_for_each(struct queue_total, queue, &timeline->digest->queues.table) {
+		if (queue->ranked.weight < (count ? MIN_PACKETS_FOR_VERDICT : 1))
 			break;
 		if (count++ >= QUEUES_DRAWN)
 			continue;
@@ -261,8 +261,8 @@ static char *label_time(double ns)
 
 void print_timeline(const struct page *page, const struct digest *digest)
 {
-	struct name span =
-		make_name("0%*s", TEXT_COLUMNS + 1, show_elapsed(digest->duration_ns).text);
+	struct text512 span =
+		format_text("0%*s", TEXT_COLUMNS + 1, show_elapsed(digest->duration_ns).text);
 	const struct column columns[] = { { "" }, { span.text }, { "" }, { 0 } };
 	double length_ns = (double)digest->duration_ns;
 	struct timeline timeline = {

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "commands/diff/output.h"
 #include "util/text.h"
+#include "views/diff/output.h"
 #include "views/digest/json.h"
 #include "views/page/chart.h"
 #include "views/page/html.h"
@@ -24,7 +24,7 @@ struct point {
 };
 
 /* One measure of one subject, in each recording. */
-struct line {
+struct trend_line {
 	struct ranked ranked;
 	const struct measure *measure;
 	const char *unit;
@@ -53,7 +53,7 @@ static const struct column run_columns[] = {
 
 static void free_line(void *value)
 {
-	struct line *line = value;
+	struct trend_line *line = value;
 
 	free(line->subject);
 	free(line->points);
@@ -70,9 +70,9 @@ static int64_t weight_of(const struct change *change)
 
 static void add_points(struct trend *trend, size_t at, const struct change *change)
 {
-	struct name key = make_name("%s %s", change->measure->name, change->subject);
+	struct text512 key = format_text("%s %s", change->measure->name, change->subject);
 	bool fresh;
-	struct line *line = ranking_get(&trend->lines, key.text, strlen(key.text), &fresh);
+	struct trend_line *line = ranking_get(&trend->lines, key.text, strlen(key.text), &fresh);
 
 	if (fresh) {
 		line->measure = change->measure;
@@ -93,7 +93,7 @@ static void add_points(struct trend *trend, size_t at, const struct change *chan
 static void add_run(struct trend *trend, size_t at, const struct digest *digest,
 		    const struct comparison *comparison)
 {
-	const struct change *worst = comparison ? table_next(&comparison->changes, NULL) : NULL;
+	const struct change *worst = comparison ? hash_map_next(&comparison->changes, NULL) : NULL;
 	enum outcome outcome = comparison ? overall_outcome(comparison) : OUTCOME_SAME;
 	int64_t failures = digest_verdicts(digest)->results[RESULT_FAIL];
 
@@ -112,12 +112,12 @@ static void add_run(struct trend *trend, size_t at, const struct digest *digest,
 		outcome_tones[outcome];
 	add_cell(&trend->runs, "%s", outcome == OUTCOME_SAME ? "" : summarise_change(worst).text);
 	if (comparison)
-		table_for_each(struct change, change, &comparison->changes)
+		hash_map_for_each(struct change, change, &comparison->changes)
 			if (!isnan(change->old) || !isnan(change->new))
 				add_points(trend, at, change);
 }
 
-static void draw_line(const struct trend *trend, const struct line *line, double peak)
+static void draw_line(const struct trend *trend, const struct trend_line *line, double peak)
 {
 	double last = (double)trend->count - 1;
 	bool pen_down = false;
@@ -147,7 +147,7 @@ static void draw_line(const struct trend *trend, const struct line *line, double
 	}
 }
 
-static void write_line(const struct trend *trend, const struct line *line, double peak,
+static void write_line(const struct trend *trend, const struct trend_line *line, double peak,
 		       struct grid *grid)
 {
 	size_t columns = trend->count < TEXT_COLUMNS ? trend->count : TEXT_COLUMNS;
@@ -174,7 +174,7 @@ static void write_line(const struct trend *trend, const struct line *line, doubl
 }
 
 /* Returns its peak. */
-static double fill_gaps(const struct trend *trend, struct line *line)
+static double fill_gaps(const struct trend *trend, struct trend_line *line)
 {
 	double peak = 0;
 
@@ -210,7 +210,7 @@ static void print_lines(const struct page *page, struct trend *trend)
 
 	page->heading("Trend");
 	ranking_sort(&trend->lines);
-	table_for_each(struct line, line, &trend->lines.table) {
+	hash_map_for_each(struct trend_line, line, &trend->lines.table) {
 		double peak = fill_gaps(trend, line);
 
 		if (!peak || count++ >= LINES_DRAWN)
@@ -220,8 +220,8 @@ static void print_lines(const struct page *page, struct trend *trend)
 			continue;
 		}
 		open_lane(&axis, LANE_TALL, line->subject,
-			  make_name("%s, up to %s", line->measure->title,
-				    show_measured(line->unit, peak).text)
+			  format_text("%s, up to %s", line->measure->title,
+				      show_measured(line->unit, peak).text)
 				  .text);
 		draw_line(trend, line, peak);
 		close_plot();
@@ -246,7 +246,7 @@ static void print_lines(const struct page *page, struct trend *trend)
 static void print_drift(const struct page *page, struct comparison *whole)
 {
 	enum outcome outcome = compare(whole) ? OUTCOME_UNKNOWN : overall_outcome(whole);
-	const struct change *worst = table_next(&whole->changes, NULL);
+	const struct change *worst = hash_map_next(&whole->changes, NULL);
 
 	if (outcome == OUTCOME_SAME || !worst)
 		page_say(page, TONE_GOOD, "The last against the first: no regression.");
@@ -258,7 +258,7 @@ static void print_drift(const struct page *page, struct comparison *whole)
 
 static void print_page(const struct page *page, struct trend *trend, struct comparison whole)
 {
-	page->begin(make_name("slowpath report: %zu recordings", trend->count).text);
+	page->begin(format_text("slowpath report: %zu recordings", trend->count).text);
 	page_say(page,
 		 trend->regressions ? TONE_BAD
 		 : trend->unknowns  ? TONE_UNSURE
@@ -309,7 +309,7 @@ int print_trend(enum format format, char *const *paths, size_t count, const stru
 		const struct thresholds *thresholds)
 {
 	struct trend trend = { count,
-			       { MAX_LINES, sizeof(struct line), free_line },
+			       { MAX_LINES, sizeof(struct trend_line), free_line },
 			       xalloc(count * sizeof(bool)),
 			       { run_columns } };
 	struct digest *first = NULL, *old = NULL;

@@ -7,13 +7,13 @@
 
 #include "util/text.h"
 
-void print_family(FILE *out, const struct family *family)
+void print_family(FILE *out, const struct metric_family *family)
 {
 	fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", family->name, family->help, family->name,
 		family->type);
 }
 
-void print_family_reference(FILE *out, const struct family *family)
+void print_family_reference(FILE *out, const struct metric_family *family)
 {
 	fprintf(out, "| `%s` | %s | %s | %s |\n", family->name, family->type, family->labels,
 		family->help);
@@ -56,9 +56,9 @@ char *record_labels(const struct record *record, const char *names)
 	return labels;
 }
 
-struct words show_seconds(int64_t ns)
+struct text64 show_seconds(int64_t ns)
 {
-	struct words words;
+	struct text64 words;
 	int length = snprintf(words.text, sizeof(words.text), "%s%" PRId64 ".%09" PRId64,
 			      ns < 0 ? "-" : "", magnitude(ns) / NSEC_PER_SEC,
 			      magnitude(ns) % NSEC_PER_SEC);

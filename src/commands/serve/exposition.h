@@ -6,15 +6,15 @@
 #include "record/record.h"
 #include "util/units.h"
 
-struct family {
+struct metric_family {
 	const char *name, *type;
 	const char *labels; /* their names, space-separated */
 	const char *help;
 };
 
 /* The HELP and TYPE lines; or a row of the manual's table. */
-void print_family(FILE *out, const struct family *family);
-void print_family_reference(FILE *out, const struct family *family);
+void print_family(FILE *out, const struct metric_family *family);
+void print_family_reference(FILE *out, const struct metric_family *family);
 
 /* Add name="value" to a list from the heap. The value may be any bytes; NULL or "" adds nothing. */
 void append_label(char **labels, const char *name, const char *value);
@@ -27,6 +27,6 @@ __attribute__((returns_nonnull)) char *record_labels(const struct record *record
 void print_sample(FILE *out, const char *name, const char *labels, int64_t value, bool is_ns);
 
 /* Exactly, and with no trailing zeros. */
-struct words show_seconds(int64_t ns);
+struct text64 show_seconds(int64_t ns);
 
 #endif

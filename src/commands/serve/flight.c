@@ -36,8 +36,8 @@ enum {
 
 /* PREFIX SERIAL-TIME-CAUSE SUFFIX. The serial gives the order, as the clock may be what is wrong.
  */
-struct saved {
-	struct name name;
+struct flight_file {
+	struct text512 name;
 	int64_t serial, bytes;
 	size_t cause_at;
 };
@@ -47,7 +47,7 @@ static int64_t in_blocks(int64_t bytes)
 	return (bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
 }
 
-static bool parse_name(const char *name, struct saved *saved)
+static bool parse_name(const char *name, struct flight_file *saved)
 {
 	size_t length = strlen(name);
 	char *after_serial, *dash;
@@ -59,54 +59,54 @@ static bool parse_name(const char *name, struct saved *saved)
 	dash = strstr(after_serial, "Z-");
 	if (saved->serial <= 0 || *after_serial != '-' || !dash)
 		return false;
-	saved->name = make_name("%s", name);
+	saved->name = format_text("%s", name);
 	saved->cause_at = dash - name;
 	return true;
 }
 
 static int oldest_first(const void *left, const void *right)
 {
-	const struct saved *a = left, *b = right;
+	const struct flight_file *a = left, *b = right;
 
 	return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
 /* The recordings in the current directory. Nothing else there is counted or touched. */
-static struct table list_saved(void)
+static struct hash_map list_saved(void)
 {
 	DIR *directory = opendir(".");
-	struct table list = { 0 };
+	struct hash_map list = { 0 };
 
 	for (struct dirent *entry; directory && (entry = readdir(directory));) {
-		struct saved saved;
+		struct flight_file saved;
 		struct stat status;
 
 		if (!parse_name(entry->d_name, &saved) || lstat(entry->d_name, &status) ||
 		    !S_ISREG(status.st_mode))
 			continue;
 		saved.bytes = in_blocks(status.st_size);
-		*(struct saved *)table_get_named(&list, sizeof(saved), NULL, "%s", entry->d_name) =
-			saved;
+		*(struct flight_file *)hash_map_get_named(&list, sizeof(saved), NULL, "%s",
+							  entry->d_name) = saved;
 	}
 	if (directory)
 		closedir(directory);
-	table_sort(&list, oldest_first);
+	hash_map_sort(&list, oldest_first);
 	return list;
 }
 
 /* The oldest of the cause that has the most, so that a rule that flaps cannot erase a rare fault.
  */
-static struct saved *least_missed(const struct table *list)
+static struct flight_file *least_missed(const struct hash_map *list)
 {
-	struct table causes = { 0 };
-	struct saved *choice = NULL;
+	struct hash_map causes = { 0 };
+	struct flight_file *choice = NULL;
 	size_t most = 0;
 
 	for (int pass = 0; pass < 2; pass++) {
-		table_for_each(struct saved, saved, list) {
+		hash_map_for_each(struct flight_file, saved, list) {
 			const char *cause = saved->name.text + saved->cause_at;
 			size_t *count =
-				table_get(&causes, cause, strlen(cause), sizeof(*count), NULL);
+				hash_map_get(&causes, cause, strlen(cause), sizeof(*count), NULL);
 
 			if (!pass) {
 				++*count;
@@ -116,49 +116,50 @@ static struct saved *least_missed(const struct table *list)
 			}
 		}
 	}
-	table_clear(&causes, NULL);
+	hash_map_clear(&causes, NULL);
 	return choice;
 }
 
-static int64_t total_bytes(const struct table *list)
+static int64_t total_bytes(const struct hash_map *list)
 {
 	int64_t total = 0;
 
-	table_for_each(struct saved, saved, list)
+	hash_map_for_each(struct flight_file, saved, list)
 		total += saved->bytes;
 	return total;
 }
 
 /* Returns the bytes that it took, or -1 if there is none left. */
-static int64_t delete_one(struct table *list)
+static int64_t delete_one(struct hash_map *list)
 {
-	struct saved *saved = least_missed(list);
+	struct flight_file *saved = least_missed(list);
 	int64_t bytes = saved ? saved->bytes : -1;
 
 	if (saved) {
 		unlink(saved->name.text);
-		table_remove(list, saved);
+		hash_map_remove(list, saved);
 	}
 	return bytes;
 }
 
-static void shrink(struct table *list, int64_t max_bytes)
+static void shrink(struct hash_map *list, int64_t max_bytes)
 {
-	for (int64_t total = total_bytes(list); total > max_bytes && table_size(list);)
+	for (int64_t total = total_bytes(list); total > max_bytes && hash_map_size(list);)
 		total -= delete_one(list);
 }
 
-static struct name next_name(const struct table *list, const struct window *window,
-			     const char *cause)
+static struct text512 next_name(const struct hash_map *list, const struct window *window,
+				const char *cause)
 {
 	time_t seconds = window->history.end.wall_ns / NSEC_PER_SEC;
 	int64_t serial = 0;
 	char stamp[32];
 
-	table_for_each(struct saved, saved, list)
+	hash_map_for_each(struct flight_file, saved, list)
 		serial = saved->serial;
 	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", gmtime_r(&seconds, &(struct tm){ 0 }));
-	return make_name(PREFIX "%06" PRId64 "-%s-%s" SUFFIX, add_clamped(serial, 1), stamp, cause);
+	return format_text(PREFIX "%06" PRId64 "-%s-%s" SUFFIX, add_clamped(serial, 1), stamp,
+			   cause);
 }
 
 /* In memory, so that its size is known before anything is deleted for it. Returns the file. */
@@ -193,7 +194,7 @@ static int write_partial(int recording, off_t bytes)
 	return error;
 }
 
-static bool could_fit(const struct table *list, int64_t bytes)
+static bool could_fit(const struct hash_map *list, int64_t bytes)
 {
 	struct statvfs disk;
 
@@ -203,14 +204,14 @@ static bool could_fit(const struct table *list, int64_t bytes)
 }
 
 /* Deleting stops if it does not help, as when something else takes the space that is freed. */
-static int write_making_room(struct table *list, int recording, off_t bytes)
+static int write_making_room(struct hash_map *list, int recording, off_t bytes)
 {
 	int64_t freed = 0;
 	int error;
 
 	unlink(PARTIAL);
 	while (((error = write_partial(recording, bytes)) == ENOSPC || error == EDQUOT) &&
-	       table_size(list) && could_fit(list, bytes) && freed < 2 * in_blocks(bytes))
+	       hash_map_size(list) && could_fit(list, bytes) && freed < 2 * in_blocks(bytes))
 		freed += delete_one(list);
 	return error;
 }
@@ -218,8 +219,8 @@ static int write_making_room(struct table *list, int recording, off_t bytes)
 /* In the child, whose current directory is the recorder's. */
 static int save(const struct flight_recorder *recorder, const struct window *window)
 {
-	struct table list = list_saved();
-	struct name name = next_name(&list, window, recorder->cause);
+	struct hash_map list = list_saved();
+	struct text512 name = next_name(&list, window, recorder->cause);
 	int recording = compose(window), error;
 	off_t bytes;
 

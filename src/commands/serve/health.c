@@ -13,7 +13,7 @@
 #include "host/files.h"
 
 struct own_metric {
-	struct family family;
+	struct metric_family family;
 	/* One without labels has a value, and the others print their own samples. */
 	struct num (*value)(const struct server *server);
 	void (*print)(const struct server *server, const char *name, FILE *out);
@@ -34,20 +34,20 @@ static void print_labelled(FILE *out, const char *name, const char *const *pairs
 
 static void print_verdicts(const struct server *server, const char *name, FILE *out)
 {
-	table_for_each(struct standing, standing, &server->window.standings)
+	hash_map_for_each(struct rule_status, status, &server->window.statuses)
 		for (enum result result = 0; result < RESULTS; result++)
 			print_labelled(out, name,
-				       LABELS("rule", standing->rule, "severity",
-					      standing->severity, "result", result_names[result]),
-				       standing->result == result);
+				       LABELS("rule", status->rule, "severity", status->severity,
+					      "result", result_names[result]),
+				       status->result == result);
 }
 
 static void print_failures(const struct server *server, const char *name, FILE *out)
 {
-	table_for_each(struct standing, standing, &server->window.standings)
+	hash_map_for_each(struct rule_status, status, &server->window.statuses)
 		print_labelled(out, name,
-			       LABELS("rule", standing->rule, "severity", standing->severity),
-			       standing->failures);
+			       LABELS("rule", status->rule, "severity", status->severity),
+			       status->failures);
 }
 
 static void print_info(const struct server *server, const char *name, FILE *out)

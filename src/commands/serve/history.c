@@ -34,7 +34,7 @@ struct left_out {
 static struct type_use *use_of(struct history *history, const struct record_type *type)
 {
 	struct type_use *use =
-		table_get(&history->types, &type, sizeof(void *), sizeof(*use), NULL);
+		hash_map_get(&history->types, &type, sizeof(void *), sizeof(*use), NULL);
 
 	use->type = type;
 	return use;
@@ -58,7 +58,7 @@ static void leave_out(struct history *history, const struct record *record)
 {
 	const char *signal = record_signal(record);
 	struct left_out *left_out =
-		table_get_named(&history->left_out, sizeof(*left_out), NULL, "%s", signal);
+		hash_map_get_named(&history->left_out, sizeof(*left_out), NULL, "%s", signal);
 
 	*left_out =
 		(struct left_out){ signal, add_clamped(left_out->events, record_events(record)) };
@@ -102,12 +102,12 @@ static bool merge(struct history *history, const struct record *record)
 	key = record_key(copy);
 	append(&key, " %s", process->cgroup ? process->cgroup : "");
 	record_free(copy);
-	total = table_find(&history->merged, key, strlen(key));
+	total = hash_map_find(&history->merged, key, strlen(key));
 	if (total) {
 		record_accumulate(*total, record);
 		forget_pid((struct process *)record_process(*total));
-	} else if (table_size(&history->merged) < MAX_MERGED) {
-		total = table_get(&history->merged, key, strlen(key), sizeof(void *), NULL);
+	} else if (hash_map_size(&history->merged) < MAX_MERGED) {
+		total = hash_map_get(&history->merged, key, strlen(key), sizeof(void *), NULL);
 		*total = record_copy(record);
 	}
 	free(key);
@@ -116,10 +116,10 @@ static bool merge(struct history *history, const struct record *record)
 
 static void store_merged(struct history *history, const struct record *now)
 {
-	table_for_each(struct record *, total, &history->merged)
+	hash_map_for_each(struct record *, total, &history->merged)
 		store_or_thin(history, *total);
-	table_clear(&history->merged, record_free_at);
-	table_for_each(struct left_out, left_out, &history->left_out) {
+	hash_map_clear(&history->merged, record_free_at);
+	hash_map_for_each(struct left_out, left_out, &history->left_out) {
 		struct loss loss = {
 			.record = { &loss_type, now->time_ns, now->wall_ns },
 			.signals = left_out->signal,
@@ -129,7 +129,7 @@ static void store_merged(struct history *history, const struct record *now)
 
 		store(history, &loss.record);
 	}
-	table_clear(&history->left_out, NULL);
+	hash_map_clear(&history->left_out, NULL);
 }
 
 static void close_slice(struct history *history, const struct record *now, int64_t restated_ns)
@@ -264,7 +264,7 @@ int history_replay(const struct history *history, struct sink *sink)
 	int error = pass_on_at(&replay, &history->header->record, &history->start);
 	const struct slice *slice;
 
-	table_for_each(struct record *, lasting, &history->at_start.records)
+	hash_map_for_each(struct record *, lasting, &history->at_start.records)
 		error = error ? error : pass_on_at(&replay, *lasting, &history->start);
 	for (slice = STAILQ_FIRST(&history->slices); slice && !error;
 	     slice = STAILQ_NEXT(slice, link))
@@ -284,9 +284,9 @@ void history_release(struct history *history)
 	while (!STAILQ_EMPTY(&history->slices))
 		drop_oldest(history);
 	free(history->open.bytes);
-	table_clear(&history->types, NULL);
-	table_clear(&history->merged, record_free_at);
-	table_clear(&history->left_out, NULL);
+	hash_map_clear(&history->types, NULL);
+	hash_map_clear(&history->merged, record_free_at);
+	hash_map_clear(&history->left_out, NULL);
 	state_release(&history->at_start);
 	record_free(history->header);
 }

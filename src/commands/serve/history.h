@@ -19,10 +19,10 @@ struct history {
 	struct host_state at_start;
 	STAILQ_HEAD(, slice) slices;
 	struct packed open; /* since the end */
-	struct table types;
-	struct table merged, left_out; /* what has found no room of its own since the end */
-	bool cut;		       /* for lack of room, the window's first records are gone */
-	int64_t cut_until_ns;	       /* the time of the last of those */
+	struct hash_map types;
+	struct hash_map merged, left_out; /* what has found no room of its own since the end */
+	bool cut;	      /* for lack of room, the window's first records are gone */
+	int64_t cut_until_ns; /* the time of the last of those */
 };
 
 void history_init(struct history *history, int64_t window_ns, size_t max_bytes);

@@ -39,8 +39,8 @@ struct http {
 	struct evconnlistener *listener;
 	const struct http_page *pages;
 	void *context;
-	struct table printed;	 /* of struct evbuffer *, by path */
-	struct table clients;	 /* oldest first */
+	struct hash_map printed; /* of struct evbuffer *, by path */
+	struct hash_map clients; /* oldest first */
 	struct client *newcomer; /* whose connection evhttp is still setting up */
 	struct event *welcome;
 	size_t max_clients;
@@ -55,7 +55,7 @@ static void forget(struct evhttp_connection *connection, void *argument)
 		evhttp_connection_set_closecb(connection, NULL, NULL);
 	evbuffer_remove_cb_entry(bufferevent_get_input(client->stream), client->meter);
 	event_free(client->deadline);
-	table_remove(&client->http->clients, client);
+	hash_map_remove(&client->http->clients, client);
 }
 
 static void drop(evutil_socket_t fd, short what, void *argument)
@@ -98,8 +98,8 @@ static void welcome(evutil_socket_t fd, short what, void *argument)
 		forget(NULL, client);
 	bufferevent_decref(stream);
 	/* The oldest goes, so those who only hold a connection cannot lock a scraper out. */
-	if (table_size(&http->clients) > http->max_clients)
-		drop(-1, 0, table_next(&http->clients, NULL));
+	if (hash_map_size(&http->clients) > http->max_clients)
+		drop(-1, 0, hash_map_next(&http->clients, NULL));
 	evconnlistener_enable(http->listener);
 }
 
@@ -111,7 +111,7 @@ static struct bufferevent *admit(struct event_base *loop, void *argument)
 	struct client *client;
 
 	welcome(-1, 0, http);
-	client = table_get(&http->clients, &stream, sizeof(void *), sizeof(*client), NULL);
+	client = hash_map_get(&http->clients, &stream, sizeof(void *), sizeof(*client), NULL);
 	client->http = http;
 	client->stream = stream;
 	client->meter =
@@ -147,7 +147,7 @@ static void free_text(const void *text, size_t size, void *argument)
 static struct evbuffer *printed_page(struct http *http, const struct http_page *page)
 {
 	struct evbuffer **body =
-		table_get(&http->printed, page->path, strlen(page->path), sizeof(void *), NULL);
+		hash_map_get(&http->printed, page->path, strlen(page->path), sizeof(void *), NULL);
 	char *text = NULL;
 	size_t size;
 	FILE *out;
@@ -231,7 +231,7 @@ static void free_body(void *body)
 
 void http_expire_pages(struct http *http)
 {
-	table_clear(&http->printed, free_body);
+	hash_map_clear(&http->printed, free_body);
 }
 
 int64_t http_clients_dropped(const struct http *http)
@@ -242,7 +242,7 @@ int64_t http_clients_dropped(const struct http *http)
 void http_close(struct http *http)
 {
 	welcome(-1, 0, http);
-	table_for_each(struct client, client, &http->clients)
+	hash_map_for_each(struct client, client, &http->clients)
 		drop(-1, 0, client);
 	evhttp_free(http->server);
 	event_free(http->welcome);

@@ -17,35 +17,35 @@
 int parse_endpoint(const char *text, union endpoint *endpoint)
 {
 	const char *colon = strrchr(text, ':');
-	struct name host;
+	struct text512 host;
 	int64_t port;
 
 	if (!colon || parse_integer(colon + 1, 0, UINT16_MAX, &port))
 		return -EINVAL;
 	if (colon == text || (*text == '[' && colon[-1] == ']')) {
-		host = colon == text ? make_name("::")
-				     : make_name("%.*s", (int)(colon - text) - 2, text + 1);
+		host = colon == text ? format_text("::")
+				     : format_text("%.*s", (int)(colon - text) - 2, text + 1);
 		endpoint->v6 = (struct sockaddr_in6){ AF_INET6, htons(port) };
 		return inet_pton(AF_INET6, host.text, &endpoint->v6.sin6_addr) == 1 ? 0 : -EINVAL;
 	}
-	host = make_name("%.*s", (int)(colon - text), text);
+	host = format_text("%.*s", (int)(colon - text), text);
 	endpoint->v4 = (struct sockaddr_in){ AF_INET, htons(port), { htonl(INADDR_LOOPBACK) } };
 	if (!strcmp(host.text, "localhost"))
 		return 0;
 	return inet_pton(AF_INET, host.text, &endpoint->v4.sin_addr) == 1 ? 0 : -EINVAL;
 }
 
-struct name endpoint_name(const union endpoint *endpoint)
+struct text512 endpoint_name(const union endpoint *endpoint)
 {
 	char host[INET6_ADDRSTRLEN];
 
 	if (endpoint->any.sa_family == AF_INET)
-		return make_name("%s:%d",
-				 inet_ntop(AF_INET, &endpoint->v4.sin_addr, host, sizeof(host)),
-				 ntohs(endpoint->v4.sin_port));
-	return make_name("[%s]:%d",
-			 inet_ntop(AF_INET6, &endpoint->v6.sin6_addr, host, sizeof(host)),
-			 ntohs(endpoint->v6.sin6_port));
+		return format_text("%s:%d",
+				   inet_ntop(AF_INET, &endpoint->v4.sin_addr, host, sizeof(host)),
+				   ntohs(endpoint->v4.sin_port));
+	return format_text("[%s]:%d",
+			   inet_ntop(AF_INET6, &endpoint->v6.sin6_addr, host, sizeof(host)),
+			   ntohs(endpoint->v6.sin6_port));
 }
 
 static int open_socket(union endpoint *endpoint)

@@ -15,7 +15,7 @@ union endpoint {
 
 /* 127.0.0.1:9473, [::1]:9473, localhost:9473, or :9473 for every address. Reports nothing. */
 int parse_endpoint(const char *text, union endpoint *endpoint);
-struct name endpoint_name(const union endpoint *endpoint);
+struct text512 endpoint_name(const union endpoint *endpoint);
 
 /* A non-blocking descriptor, or a negative errno. A port of 0 is replaced by the kernel's choice.
  */

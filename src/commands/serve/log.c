@@ -61,7 +61,7 @@ static void drain(int wait_ms)
 	write_queued(wait_ms);
 	if (queue.used || queue.admitted == queue.dropped)
 		return;
-	enqueue(make_name(
+	enqueue(format_text(
 			"slowpath: warning: the log lacks %s here, as standard error took no more; /verdicts has the current verdicts\n",
 			show_counted(queue.dropped - queue.admitted, "line").text)
 			.text);

@@ -27,11 +27,11 @@ static bool is_watched(const struct header *header, const struct record_type *ty
 }
 
 /* A total that starts from 0 lets a query see the first event, and tell none from not watched. */
-static void open_sheets(struct ledger *ledger, const struct header *header, bool lasting)
+static void open_groups(struct series_store *store, const struct header *header, bool lasting)
 {
 	for (const struct record_type *const *type = record_types; *type; type++)
 		if (!(*type)->lasts != lasting && series_in_row(*type) && is_watched(header, *type))
-			ledger_open_sheet(ledger, *type);
+			series_open_group(store, *type);
 }
 
 void metrics_add(struct metrics *metrics, const struct record *record)
@@ -41,36 +41,36 @@ void metrics_add(struct metrics *metrics, const struct record *record)
 	if (type == &header_type) {
 		record_keep(&metrics->header, record);
 		metrics->counters.interval_ns = metrics->header->interval_ns.value;
-		open_sheets(&metrics->counters, metrics->header, false);
+		open_groups(&metrics->counters, metrics->header, false);
 	}
 	if (series_in_row(type) || type->amends)
 		state_apply(&metrics->state, record);
 	if (series_in_row(type) && !type->lasts)
-		ledger_enter(&metrics->counters, record, MAX_COUNTER_SERIES);
+		series_add_record(&metrics->counters, record, MAX_COUNTER_SERIES);
 }
 
 void metrics_expire(struct metrics *metrics, int64_t now_ns)
 {
-	ledger_expire(&metrics->counters, now_ns);
+	series_expire(&metrics->counters, now_ns);
 }
 
 void metrics_release(struct metrics *metrics)
 {
-	ledger_release(&metrics->counters);
+	series_release(&metrics->counters);
 	state_release(&metrics->state);
 	record_free(metrics->header);
 }
 
 /* Printing */
 
-static void print_bucket(FILE *out, const char *name, const struct row *row, const char *bound,
-			 int64_t count)
+static void print_bucket(FILE *out, const char *name, const struct series_row *row,
+			 const char *bound, int64_t count)
 {
 	fprintf(out, "%s_bucket{%s%sle=\"%s\"} %" PRId64 "\n", name, row->labels,
 		*row->labels ? "," : "", bound, count);
 }
 
-static void print_histogram(FILE *out, const struct field *field, const struct row *row)
+static void print_histogram(FILE *out, const struct field *field, const struct series_row *row)
 {
 	struct json_object *counts = *(struct json_object **)field_in(row->totals, field);
 	const struct histogram *shape = field->histogram;
@@ -80,18 +80,18 @@ static void print_histogram(FILE *out, const struct field *field, const struct r
 		return;
 	for (int i = 0; i < shape->bounds; i++, bound_ns *= shape->factor) {
 		count += json_object_get_int64(
-			json_object_object_get(counts, make_name("%" PRId64, bound_ns).text));
+			json_object_object_get(counts, format_text("%" PRId64, bound_ns).text));
 		print_bucket(out, field->metric, row, show_seconds(bound_ns).text, count);
 	}
 	count += json_object_get_int64(json_object_object_get(counts, "inf"));
 	print_bucket(out, field->metric, row, "+Inf", count);
-	print_sample(out, make_name("%s_sum", field->metric).text, row->labels,
+	print_sample(out, format_text("%s_sum", field->metric).text, row->labels,
 		     record_number(row->totals, shape->sum).value, true);
-	print_sample(out, make_name("%s_count", field->metric).text, row->labels, count, false);
+	print_sample(out, format_text("%s_count", field->metric).text, row->labels, count, false);
 }
 
 static void print_value(FILE *out, const char *name, const struct field *field,
-			const struct row *row)
+			const struct series_row *row)
 {
 	const struct num *number = field_in(row->totals, field);
 	const char *fixed = strchr(field->metric, '{');
@@ -105,18 +105,18 @@ static void print_value(FILE *out, const char *name, const struct field *field,
 	free(labels);
 }
 
-static struct name family_name(const struct field *field)
+static struct text512 family_name(const struct field *field)
 {
-	return make_name("%.*s", (int)strcspn(field->metric, "{"), field->metric);
+	return format_text("%.*s", (int)strcspn(field->metric, "{"), field->metric);
 }
 
-/* The family that starts at a field. With no sheet, its row in the manual. Returns its end. */
+/* The family that starts at a field. With no group, its row in the manual. Returns its end. */
 static const struct field *print_fields(FILE *out, const struct record_type *type,
-					const struct field *first, const struct sheet *sheet)
+					const struct field *first, const struct series_group *group)
 {
 	const char *fixed = strchr(first->metric, '{'), *kind = type->lasts ? "gauge" : "counter";
 	char *labels = label_names(type), *help = NULL;
-	struct name name = family_name(first);
+	struct text512 name = family_name(first);
 	const struct field *end = first;
 
 	for (; end < type->fields + type->field_count && end->metric &&
@@ -130,11 +130,11 @@ static const struct field *print_fields(FILE *out, const struct record_type *typ
 	append(&help, " (%s)", type->name);
 	if (fixed)
 		append(&labels, " %.*s", (int)strcspn(fixed + 1, "="), fixed + 1);
-	(sheet ? print_family : print_family_reference)(
-		out,
-		&(struct family){ name.text, first->histogram ? "histogram" : kind, labels, help });
-	for (const struct field *field = first; sheet && field < end; field++)
-		table_for_each(struct row, row, &sheet->rows)
+	(group ? print_family : print_family_reference)(
+		out, &(struct metric_family){ name.text, first->histogram ? "histogram" : kind,
+					      labels, help });
+	for (const struct field *field = first; group && field < end; field++)
+		hash_map_for_each(struct series_row, row, &group->rows)
 			if (field->histogram)
 				print_histogram(out, field, row);
 			else
@@ -144,39 +144,40 @@ static const struct field *print_fields(FILE *out, const struct record_type *typ
 	return end;
 }
 
-static void print_type(FILE *out, const struct record_type *type, const struct sheet *sheet)
+static void print_type(FILE *out, const struct record_type *type, const struct series_group *group)
 {
 	char *labels = label_names(type);
-	struct family records = { type->metric, type->lasts ? "gauge" : "counter", labels,
-				  type->metric_help };
+	struct metric_family records = { type->metric, type->lasts ? "gauge" : "counter", labels,
+					 type->metric_help };
 
-	if (type->metric && sheet) {
+	if (type->metric && group) {
 		print_family(out, &records);
-		table_for_each(struct row, row, &sheet->rows)
+		hash_map_for_each(struct series_row, row, &group->rows)
 			print_sample(out, type->metric, row->labels, row->records, false);
 	} else if (type->metric) {
 		print_family_reference(out, &records);
 	}
 	free(labels);
 	for (const struct field *field = type->fields; field < type->fields + type->field_count;)
-		field = field->metric ? print_fields(out, type, field, sheet) : field + 1;
+		field = field->metric ? print_fields(out, type, field, group) : field + 1;
 }
 
 void metrics_print(struct metrics *metrics, FILE *out)
 {
-	struct ledger gauges = { 0 };
+	struct series_store gauges = { 0 };
 
-	open_sheets(&gauges, metrics->header, true);
-	table_for_each(struct record *, lasting, &metrics->state.records)
-		ledger_enter(&gauges, *lasting, MAX_GAUGE_SERIES);
+	open_groups(&gauges, metrics->header, true);
+	hash_map_for_each(struct record *, lasting, &metrics->state.records)
+		series_add_record(&gauges, *lasting, MAX_GAUGE_SERIES);
 	for (const struct record_type *const *type = record_types; *type; type++) {
-		const struct ledger *ledger = (*type)->lasts ? &gauges : &metrics->counters;
-		const struct sheet *sheet = table_find(&ledger->sheets, type, sizeof(void *));
+		const struct series_store *store = (*type)->lasts ? &gauges : &metrics->counters;
+		const struct series_group *group =
+			hash_map_find(&store->groups, type, sizeof(void *));
 
-		if (sheet)
-			print_type(out, *type, sheet);
+		if (group)
+			print_type(out, *type, group);
 	}
-	ledger_release(&gauges);
+	series_release(&gauges);
 	metrics->counters.scrapes++;
 }
 

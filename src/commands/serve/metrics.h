@@ -10,7 +10,7 @@
 /* Starts zeroed. */
 struct metrics {
 	struct header *header;
-	struct ledger counters;
+	struct series_store counters;
 	struct host_state state;
 };
 

@@ -41,24 +41,26 @@ char *label_names(const struct record_type *type)
 	return names;
 }
 
-static struct sheet *sheet_for(struct ledger *ledger, const struct record_type *type)
+static struct series_group *group_for(struct series_store *store, const struct record_type *type)
 {
 	bool fresh;
-	struct sheet *sheet =
-		table_get(&ledger->sheets, &type, sizeof(void *), sizeof(*sheet), &fresh);
+	struct series_group *group =
+		hash_map_get(&store->groups, &type, sizeof(void *), sizeof(*group), &fresh);
 
 	if (fresh) {
-		sheet->type = type;
-		sheet->label_names = label_names(type);
-		sheet->width = series_in_row(type);
+		group->type = type;
+		group->label_names = label_names(type);
+		group->width = series_in_row(type);
 	}
-	return sheet;
+	return group;
 }
 
-static struct row *row_for(struct sheet *sheet, const struct record_type *type, const char *labels)
+static struct series_row *row_for(struct series_group *group, const struct record_type *type,
+				  const char *labels)
 {
 	bool fresh;
-	struct row *row = table_get(&sheet->rows, labels, strlen(labels), sizeof(*row), &fresh);
+	struct series_row *row =
+		hash_map_get(&group->rows, labels, strlen(labels), sizeof(*row), &fresh);
 
 	if (!fresh)
 		return row;
@@ -86,18 +88,18 @@ static void raise_gauges(struct record *highest, const struct record *record)
 
 static void free_row(void *value)
 {
-	struct row *row = value;
+	struct series_row *row = value;
 
 	free(row->labels);
 	record_free(row->totals);
 }
 
-static void free_sheet(void *value)
+static void free_group(void *value)
 {
-	struct sheet *sheet = value;
+	struct series_group *group = value;
 
-	free(sheet->label_names);
-	table_clear(&sheet->rows, free_row);
+	free(group->label_names);
+	hash_map_clear(&group->rows, free_row);
 }
 
 /* Making room */
@@ -112,75 +114,77 @@ static bool is_read_as_rate(const struct record_type *type)
 	return !type->metric && type->scope != SCOPE_HOST;
 }
 
-static void remove_row(struct ledger *ledger, struct sheet *sheet, struct row *row)
+static void remove_row(struct series_store *store, struct series_group *group,
+		       struct series_row *row)
 {
-	ledger->series -= sheet->width;
-	ledger->expired += (int64_t)sheet->width;
+	store->series -= group->width;
+	store->expired += (int64_t)group->width;
 	free_row(row);
-	table_remove(&sheet->rows, row);
+	hash_map_remove(&group->rows, row);
 }
 
 /* What no scrape has seen moves to the overflow row, as if it had been counted there. */
-static void evict(struct ledger *ledger, struct sheet *sheet, struct row *row)
+static void evict(struct series_store *store, struct series_group *group, struct series_row *row)
 {
-	if (!is_read_as_rate(sheet->type) || row->scrapes_when_made == ledger->scrapes) {
-		struct row *overflow = row_for(sheet, sheet->type, OVERFLOW_LABEL);
+	if (!is_read_as_rate(group->type) || row->scrapes_when_made == store->scrapes) {
+		struct series_row *overflow = row_for(group, group->type, OVERFLOW_LABEL);
 
 		record_accumulate(overflow->totals, row->totals);
 		overflow->records += row->records;
-		ledger->overflowed += row->records;
+		store->overflowed += row->records;
 	}
-	remove_row(ledger, sheet, row);
+	remove_row(store, group, row);
 }
 
-static bool is_scraped(const struct ledger *ledger, const struct row *row)
+static bool is_scraped(const struct series_store *store, const struct series_row *row)
 {
-	return row->scrapes_when_changed < ledger->scrapes;
+	return row->scrapes_when_changed < store->scrapes;
 }
 
-static bool is_spare(const struct ledger *ledger, const struct row *row, int64_t now_ns)
+static bool is_spare(const struct series_store *store, const struct series_row *row, int64_t now_ns)
 {
 	int64_t idle_ns = now_ns - row->changed_ns;
 
-	return row->size && idle_ns >= IDLE_INTERVALS * ledger->interval_ns &&
-	       (is_scraped(ledger, row) || idle_ns >= SCRAPE_WAIT_NS);
+	return row->size && idle_ns >= IDLE_INTERVALS * store->interval_ns &&
+	       (is_scraped(store, row) || idle_ns >= SCRAPE_WAIT_NS);
 }
 
-/* The one that has been idle longest: of this sheet, or with NULL of any that is read as a rate. */
-static bool evict_idlest(struct ledger *ledger, const struct sheet *only, int64_t now_ns)
+/* The one that has been idle longest: of this group, or with NULL of any that is read as a rate. */
+static bool evict_idlest(struct series_store *store, const struct series_group *only,
+			 int64_t now_ns)
 {
-	struct sheet *home = NULL;
-	struct row *idlest = NULL;
+	struct series_group *home = NULL;
+	struct series_row *idlest = NULL;
 
-	table_for_each(struct sheet, sheet, &ledger->sheets) {
-		if (only ? sheet != only : !is_read_as_rate(sheet->type))
+	hash_map_for_each(struct series_group, group, &store->groups) {
+		if (only ? group != only : !is_read_as_rate(group->type))
 			continue;
-		table_for_each(struct row, row, &sheet->rows) {
-			if (!is_spare(ledger, row, now_ns) ||
+		hash_map_for_each(struct series_row, row, &group->rows) {
+			if (!is_spare(store, row, now_ns) ||
 			    (idlest && idlest->changed_ns <= row->changed_ns))
 				continue;
 			idlest = row;
-			home = sheet;
+			home = group;
 		}
 	}
 	if (idlest)
-		evict(ledger, home, idlest);
+		evict(store, home, idlest);
 	return idlest;
 }
 
 /* In a flood of new names none is idle yet. Twice the size, so that two cannot take turns. */
-static bool evict_smallest(struct ledger *ledger, struct sheet *sheet, int64_t size)
+static bool evict_smallest(struct series_store *store, struct series_group *group, int64_t size)
 {
-	struct row *smallest = NULL;
+	struct series_row *smallest = NULL;
 
-	table_for_each(struct row, row, &sheet->rows)
+	hash_map_for_each(struct series_row, row, &group->rows)
 		if (row->size && (!smallest || row->size < smallest->size) &&
-		    (is_scraped(ledger, row) || row->scrapes_when_made == ledger->scrapes))
+		    (is_scraped(store, row) || row->scrapes_when_made == store->scrapes))
 			smallest = row;
-	sheet->smallest_size = smallest ? smallest->size : INT64_MAX;
+	group->smallest_size = smallest ? smallest->size : INT64_MAX;
 	if (!smallest || size / 2 < smallest->size)
 		return false;
-	evict(ledger, sheet, smallest);
+	evict(store, group, smallest);
 	return true;
 }
 
@@ -198,75 +202,75 @@ static int64_t size_of(const struct record *record)
 	return size > 0 ? size : 1;
 }
 
-static bool find_room(struct ledger *ledger, struct sheet *sheet, const struct record *record,
-		      size_t max_series)
+static bool find_room(struct series_store *store, struct series_group *group,
+		      const struct record *record, size_t max_series)
 {
 	int64_t now_ns = record->time_ns, size = size_of(record);
 
 	for (;;) {
-		bool sheet_full = table_size(&sheet->rows) * sheet->width >= MAX_SERIES_OF_TYPE;
+		bool group_full = hash_map_size(&group->rows) * group->width >= MAX_SERIES_OF_TYPE;
 
-		if (!sheet_full && ledger->series + sheet->width <= max_series)
+		if (!group_full && store->series + group->width <= max_series)
 			return true;
 		if (record->type->lasts ||
-		    (now_ns < sheet->full_until_ns && size / 2 < sheet->smallest_size))
+		    (now_ns < group->full_until_ns && size / 2 < group->smallest_size))
 			return false;
-		if (!evict_idlest(ledger, sheet_full ? sheet : NULL, now_ns) &&
-		    !((sheet_full || is_read_as_rate(sheet->type)) &&
-		      evict_smallest(ledger, sheet, size))) {
-			sheet->full_until_ns = now_ns + ledger->interval_ns / 2;
+		if (!evict_idlest(store, group_full ? group : NULL, now_ns) &&
+		    !((group_full || is_read_as_rate(group->type)) &&
+		      evict_smallest(store, group, size))) {
+			group->full_until_ns = now_ns + store->interval_ns / 2;
 			return false;
 		}
 	}
 }
 
-void ledger_expire(struct ledger *ledger, int64_t now_ns)
+void series_expire(struct series_store *store, int64_t now_ns)
 {
-	table_for_each(struct sheet, sheet, &ledger->sheets)
-		table_for_each(struct row, row, &sheet->rows)
-			if (is_read_as_rate(sheet->type) && is_spare(ledger, row, now_ns) &&
+	hash_map_for_each(struct series_group, group, &store->groups)
+		hash_map_for_each(struct series_row, row, &group->rows)
+			if (is_read_as_rate(group->type) && is_spare(store, row, now_ns) &&
 			    now_ns - row->changed_ns >= MAX_IDLE_NS)
-				remove_row(ledger, sheet, row);
+				remove_row(store, group, row);
 }
 
 /* Entering */
 
-void ledger_open_sheet(struct ledger *ledger, const struct record_type *type)
+void series_open_group(struct series_store *store, const struct record_type *type)
 {
-	struct sheet *sheet = sheet_for(ledger, type);
+	struct series_group *group = group_for(store, type);
 
-	if (!*sheet->label_names || !type->lasts)
-		row_for(sheet, type, *sheet->label_names ? OVERFLOW_LABEL : "");
+	if (!*group->label_names || !type->lasts)
+		row_for(group, type, *group->label_names ? OVERFLOW_LABEL : "");
 }
 
-void ledger_enter(struct ledger *ledger, const struct record *record, size_t max_series)
+void series_add_record(struct series_store *store, const struct record *record, size_t max_series)
 {
-	struct sheet *sheet = sheet_for(ledger, record->type);
-	char *labels = record_labels(record, sheet->label_names);
-	struct row *row = table_find(&sheet->rows, labels, strlen(labels));
+	struct series_group *group = group_for(store, record->type);
+	char *labels = record_labels(record, group->label_names);
+	struct series_row *row = hash_map_find(&group->rows, labels, strlen(labels));
 
 	if (row && row->size) {
 		row->size = add_clamped(row->size, size_of(record));
-	} else if (!row && find_room(ledger, sheet, record, max_series)) {
-		row = row_for(sheet, record->type, labels);
+	} else if (!row && find_room(store, group, record, max_series)) {
+		row = row_for(group, record->type, labels);
 		row->size = size_of(record);
-		row->scrapes_when_made = ledger->scrapes;
-		ledger->series += sheet->width;
+		row->scrapes_when_made = store->scrapes;
+		store->series += group->width;
 	} else if (!row) {
-		row = row_for(sheet, record->type, OVERFLOW_LABEL);
-		ledger->overflowed++;
+		row = row_for(group, record->type, OVERFLOW_LABEL);
+		store->overflowed++;
 	}
 	free(labels);
 	row->records++;
 	row->changed_ns = record->time_ns;
-	row->scrapes_when_changed = ledger->scrapes;
+	row->scrapes_when_changed = store->scrapes;
 	if (record->type->lasts)
 		raise_gauges(row->totals, record);
 	else
 		record_accumulate(row->totals, record);
 }
 
-void ledger_release(struct ledger *ledger)
+void series_release(struct series_store *store)
 {
-	table_clear(&ledger->sheets, free_sheet);
+	hash_map_clear(&store->groups, free_group);
 }

@@ -9,7 +9,7 @@
 #define MAX_SERIES 10000
 
 /* The series of one record type that have the same labels. */
-struct row {
+struct series_row {
 	char *labels;
 	struct record *totals;
 	int64_t records;
@@ -18,18 +18,18 @@ struct row {
 	int64_t scrapes_when_made, scrapes_when_changed;
 };
 
-struct sheet {
+struct series_group {
 	const struct record_type *type;
 	char *label_names;
 	size_t width; /* series in a row */
-	struct table rows;
+	struct hash_map rows;
 	/* The latest search for room that failed, so that a flood does not repeat it. */
 	int64_t full_until_ns, smallest_size;
 };
 
 /* Rows, by record type and then by labels. Starts zeroed. */
-struct ledger {
-	struct table sheets;
+struct series_store {
+	struct hash_map groups;
 	size_t series;
 	int64_t interval_ns, scrapes;
 	int64_t overflowed; /* records that went to an overflow row */
@@ -42,11 +42,11 @@ size_t series_in_row(const struct record_type *type);
 char *label_names(const struct record_type *type);
 
 /* Give a type the row that is there from the start, if it has one. */
-void ledger_open_sheet(struct ledger *ledger, const struct record_type *type);
-void ledger_enter(struct ledger *ledger, const struct record *record, size_t max_series);
+void series_open_group(struct series_store *store, const struct record_type *type);
+void series_add_record(struct series_store *store, const struct record *record, size_t max_series);
 
 /* Remove the series of processes and queues that have been idle for an hour. */
-void ledger_expire(struct ledger *ledger, int64_t now_ns);
-void ledger_release(struct ledger *ledger);
+void series_expire(struct series_store *store, int64_t now_ns);
+void series_release(struct series_store *store);
 
 #endif

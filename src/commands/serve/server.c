@@ -24,14 +24,14 @@
 static void judge(struct server *server, int64_t now_ns)
 {
 	int64_t cost_ns = -clock_ns(CLOCK_THREAD_CPUTIME_ID), longest_ns;
-	const char *failing = window_judge(&server->window);
+	const char *failing = window_evaluate(&server->window);
 
 	/* The rules' memory is needed only for a moment, and is most of it after a flood. */
 	malloc_trim(0);
 	cost_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	/* Nothing may pass through the window unjudged. */
 	longest_ns = server->options.window_ns / 2;
-	server->judge_after_ns =
+	server->evaluate_after_ns =
 		now_ns +
 		(cost_ns * JUDGING_SHARE < longest_ns ? cost_ns * JUDGING_SHARE : longest_ns);
 	if (failing || server->dump_asked)
@@ -39,9 +39,9 @@ static void judge(struct server *server, int64_t now_ns)
 	server->dump_asked = false;
 }
 
-static void interval_ended(struct attendant *attendant)
+static void interval_ended(struct session_ops *ops)
 {
-	struct server *server = container_of(attendant, struct server, attendant);
+	struct server *server = container_of(ops, struct server, ops);
 	struct record now = { NULL, host_clock_ns(CLOCK_BOOTTIME), clock_ns(CLOCK_REALTIME) };
 	int64_t restated_ns = session_restated_ns(server->session);
 
@@ -49,7 +49,7 @@ static void interval_ended(struct attendant *attendant)
 	metrics_expire(&server->metrics, now.time_ns);
 	log_queue_drain();
 	history_advance(&server->window.history, &now, restated_ns);
-	if (now.time_ns >= server->judge_after_ns)
+	if (now.time_ns >= server->evaluate_after_ns)
 		judge(server, now.time_ns);
 	http_expire_pages(server->http);
 }
@@ -63,17 +63,17 @@ static int take(struct sink *sink, const struct record *record)
 		history_add(&server->window.history, record);
 	} else if (server->session) {
 		/* A fault in the last moments still gets its recording. */
-		server->judge_after_ns = 0;
-		interval_ended(&server->attendant);
+		server->evaluate_after_ns = 0;
+		interval_ended(&server->ops);
 	}
 	return 0;
 }
 
 /* Signals */
 
-static void judge_now(struct server *server)
+static void evaluate_now(struct server *server)
 {
-	server->judge_after_ns = 0;
+	server->evaluate_after_ns = 0;
 	session_end_interval(server->session);
 }
 
@@ -116,7 +116,7 @@ static void reload(evutil_socket_t signal, short what, void *argument)
 		server->window.policy = policy;
 		warn_of_missing_probes(server);
 	}
-	judge_now(server);
+	evaluate_now(server);
 	if (policy)
 		log_notice("reloaded %s", server->options.policy);
 	else
@@ -133,7 +133,7 @@ static void dump(evutil_socket_t signal, short what, void *argument)
 		return;
 	}
 	server->dump_asked = true;
-	judge_now(server);
+	evaluate_now(server);
 }
 
 static void child_ended(evutil_socket_t signal, short what, void *argument)
@@ -211,15 +211,15 @@ static uint64_t capabilities_still_needed(const struct server *server)
 }
 
 /* No client is accepted before this returns. */
-static int began(struct attendant *attendant, struct session *session)
+static int began(struct session_ops *ops, struct session *session)
 {
-	struct server *server = container_of(attendant, struct server, attendant);
+	struct server *server = container_of(ops, struct server, ops);
 	int error = drop_capabilities(capabilities_still_needed(server));
 
 	if (error)
 		return error;
 	server->session = session;
-	window_judge(&server->window);
+	window_evaluate(&server->window);
 	log_notice("serving http://%s/metrics", endpoint_name(&server->options.listen).text);
 	notify_ready();
 	return 0;
@@ -227,7 +227,7 @@ static int began(struct attendant *attendant, struct session *session)
 
 static int serve(struct server *server, int listener)
 {
-	struct event_base *loop = server->attendant.loop = must_have(event_base_new());
+	struct event_base *loop = server->ops.loop = must_have(event_base_new());
 	struct event *handlers[ARRAY_SIZE(signals)];
 	struct scope_filter filter;
 	int error;
@@ -240,7 +240,7 @@ static int serve(struct server *server, int listener)
 	mask_signals(SIG_UNBLOCK);
 	server->http = http_open(loop, listener, pages, server);
 	scope_filter_init(&filter, &server->tracing.scope, true, &server->sink);
-	error = run_attended_session(&server->tracing, &filter.sink, &server->attendant);
+	error = run_session_with_ops(&server->tracing, &filter.sink, &server->ops);
 	scope_filter_release(&filter);
 	http_close(server->http);
 	hold_server_signals();
@@ -254,9 +254,7 @@ int run_server(const struct server_options *options, const struct session_option
 {
 	struct server server = {
 		.sink.take = take,
-		.attendant = { .interval_ended = interval_ended,
-			       .began = began,
-			       .takes_hangup = true },
+		.ops = { .interval_ended = interval_ended, .began = began, .takes_hangup = true },
 		.options = *options,
 		.tracing = *tracing,
 		.window.probes = tracing->scope.probes,

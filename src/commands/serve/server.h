@@ -18,7 +18,7 @@ struct server_options {
 
 struct server {
 	struct sink sink;
-	struct attendant attendant;
+	struct session_ops ops;
 	struct server_options options;
 	struct session_options tracing;
 	struct session *session; /* NULL until it has begun */
@@ -26,7 +26,7 @@ struct server {
 	struct metrics metrics;
 	struct window window;
 	struct flight_recorder recorder;
-	int64_t started_wall_ns, judge_after_ns;
+	int64_t started_wall_ns, evaluate_after_ns;
 	bool reload_failed, dump_asked;
 };
 

@@ -11,17 +11,17 @@
 #define MAX_VERDICT_BYTES (1 << 20)
 
 /* A host in trouble can have thousands of workloads fail at once. */
-#define MAX_LINES_PER_JUDGEMENT 20
+#define MAX_LINES_PER_EVALUATION 20
 
 /* A verdict that fails or is unknown, by its key. */
-struct trouble {
+struct open_verdict {
 	char *key;
-	const struct standing *standing;
+	const struct rule_status *status;
 	enum result result;
-	int64_t judgement; /* the latest that it was in */
+	int64_t evaluation; /* the latest that it was in */
 };
 
-struct judgement {
+struct window_evaluation {
 	struct sink sink;
 	struct window *window;
 	const char *began_to_fail;
@@ -39,27 +39,28 @@ int window_replay(const struct window *window, struct sink *sink)
 	return error;
 }
 
-static bool may_log(struct judgement *judgement)
+static bool may_log(struct window_evaluation *evaluation)
 {
-	return ++judgement->changes <= MAX_LINES_PER_JUDGEMENT;
+	return ++evaluation->changes <= MAX_LINES_PER_EVALUATION;
 }
 
 /* Each key apart, so that a workload which always fails does not hide the next. */
-static bool begins_to_fail(struct judgement *judgement, const struct verdict *verdict,
-			   const struct standing *standing)
+static bool begins_to_fail(struct window_evaluation *evaluation, const struct verdict *verdict,
+			   const struct rule_status *status)
 {
-	struct window *window = judgement->window;
+	struct window *window = evaluation->window;
 	enum result result = result_of(verdict);
-	struct trouble *trouble;
+	struct open_verdict *trouble;
 	bool fresh, changed;
 
 	if (result > RESULT_UNKNOWN)
 		return false;
-	trouble = table_get_named(&window->troubles, sizeof(*trouble), &fresh, "%s", verdict->key);
+	trouble =
+		hash_map_get_named(&window->troubles, sizeof(*trouble), &fresh, "%s", verdict->key);
 	changed = fresh || trouble->result != result;
-	*trouble = (struct trouble){ fresh ? xstrdup(verdict->key) : trouble->key, standing, result,
-				     window->judgements };
-	if (changed && may_log(judgement))
+	*trouble = (struct open_verdict){ fresh ? xstrdup(verdict->key) : trouble->key, status,
+					  result, window->evaluations };
+	if (changed && may_log(evaluation))
 		log_warning("%s %s for %s: %s%s%s", verdict->rule,
 			    result == RESULT_FAIL ? "fails" : "is unknown",
 			    verdict_subject(verdict).text, verdict->reason,
@@ -70,56 +71,56 @@ static bool begins_to_fail(struct judgement *judgement, const struct verdict *ve
 
 static void free_trouble(void *trouble)
 {
-	free(((struct trouble *)trouble)->key);
+	free(((struct open_verdict *)trouble)->key);
 }
 
 /* Between pass and skip a rule moves with the traffic, which is no news. */
-static void end_past_troubles(struct judgement *judgement)
+static void end_past_troubles(struct window_evaluation *evaluation)
 {
 	static const char *const states[RESULTS] = { "still fails", "is unknown", "passes",
 						     "has nothing to judge" };
-	struct window *window = judgement->window;
+	struct window *window = evaluation->window;
 
-	table_for_each(struct trouble, trouble, &window->troubles) {
-		const struct standing *standing = trouble->standing;
+	hash_map_for_each(struct open_verdict, trouble, &window->troubles) {
+		const struct rule_status *status = trouble->status;
 
-		if (trouble->judgement == window->judgements)
+		if (trouble->evaluation == window->evaluations)
 			continue;
-		if (standing->judgement == window->judgements && may_log(judgement))
-			log_notice("%s %s: \"%s\" %s", standing->rule, states[standing->result],
+		if (status->evaluation == window->evaluations && may_log(evaluation))
+			log_notice("%s %s: \"%s\" %s", status->rule, states[status->result],
 				   trouble->key,
 				   trouble->result == RESULT_FAIL ? "has stopped failing"
 								  : "is no longer unknown");
 		free_trouble(trouble);
-		table_remove(&window->troubles, trouble);
+		hash_map_remove(&window->troubles, trouble);
 	}
 }
 
 /* The worst verdicts come first. */
-static void note_verdict(struct judgement *judgement, const struct verdict *verdict)
+static void note_verdict(struct window_evaluation *evaluation, const struct verdict *verdict)
 {
 	const char *severity = verdict->severity ? "warning" : "error";
-	struct window *window = judgement->window;
+	struct window *window = evaluation->window;
 	bool fresh;
-	struct standing *standing = table_get_named(&window->standings, sizeof(*standing), &fresh,
-						    "%s %s", verdict->rule, severity);
+	struct rule_status *status = hash_map_get_named(&window->statuses, sizeof(*status), &fresh,
+							"%s %s", verdict->rule, severity);
 
 	if (fresh)
-		*standing = (struct standing){ xstrdup(verdict->rule), severity };
-	if (standing->judgement != window->judgements)
-		standing->result = result_of(verdict);
-	standing->judgement = window->judgements;
-	if (!history_span_ns(&window->history) || !begins_to_fail(judgement, verdict, standing))
+		*status = (struct rule_status){ xstrdup(verdict->rule), severity };
+	if (status->evaluation != window->evaluations)
+		status->result = result_of(verdict);
+	status->evaluation = window->evaluations;
+	if (!history_span_ns(&window->history) || !begins_to_fail(evaluation, verdict, status))
 		return;
-	standing->failures++;
-	if (!judgement->began_to_fail)
-		judgement->began_to_fail = standing->rule;
+	status->failures++;
+	if (!evaluation->began_to_fail)
+		evaluation->began_to_fail = status->rule;
 }
 
 static int take(struct sink *sink, const struct record *record)
 {
-	struct judgement *judgement = container_of(sink, struct judgement, sink);
-	struct window *window = judgement->window;
+	struct window_evaluation *evaluation = container_of(sink, struct window_evaluation, sink);
+	struct window *window = evaluation->window;
 	struct verdict verdict;
 
 	if (record->type != &verdict_type)
@@ -133,36 +134,36 @@ static int take(struct sink *sink, const struct record *record)
 		verdict.remedy =
 			"The history cannot hold the whole window: raise --history-size, or shorten --window.";
 	}
-	note_verdict(judgement, &verdict);
+	note_verdict(evaluation, &verdict);
 	if (window->verdicts.size < MAX_VERDICT_BYTES)
 		pack_record(&window->verdicts, &verdict.record);
 	return 0;
 }
 
-static void free_standing(void *standing)
+static void free_status(void *status)
 {
-	free(((struct standing *)standing)->rule);
+	free(((struct rule_status *)status)->rule);
 }
 
-const char *window_judge(struct window *window)
+const char *window_evaluate(struct window *window)
 {
-	struct judgement judgement = { .sink.take = take, .window = window };
+	struct window_evaluation evaluation = { .sink.take = take, .window = window };
 
-	window->judgements++;
+	window->evaluations++;
 	window->verdicts.size = 0;
-	window_replay(window, &judgement.sink);
-	end_past_troubles(&judgement);
-	if (judgement.changes > MAX_LINES_PER_JUDGEMENT)
+	window_replay(window, &evaluation.sink);
+	end_past_troubles(&evaluation);
+	if (evaluation.changes > MAX_LINES_PER_EVALUATION)
 		log_warning("%s more verdicts changed; /verdicts has them",
-			    show_count(judgement.changes - MAX_LINES_PER_JUDGEMENT).text);
+			    show_count(evaluation.changes - MAX_LINES_PER_EVALUATION).text);
 	/* A new policy has turned these off. */
-	table_for_each(struct standing, standing, &window->standings) {
-		if (standing->judgement == window->judgements)
+	hash_map_for_each(struct rule_status, status, &window->statuses) {
+		if (status->evaluation == window->evaluations)
 			continue;
-		free_standing(standing);
-		table_remove(&window->standings, standing);
+		free_status(status);
+		hash_map_remove(&window->statuses, status);
 	}
-	return judgement.began_to_fail;
+	return evaluation.began_to_fail;
 }
 
 static int print_verdict(void *out, struct record *record, size_t size)
@@ -180,7 +181,7 @@ void window_release(struct window *window)
 {
 	history_release(&window->history);
 	policy_free(window->policy);
-	table_clear(&window->standings, free_standing);
-	table_clear(&window->troubles, free_trouble);
+	hash_map_clear(&window->statuses, free_status);
+	hash_map_clear(&window->troubles, free_trouble);
 	free(window->verdicts.bytes);
 }

@@ -8,25 +8,25 @@
 #include "rules/rule.h"
 
 /* A rule's worst result. A policy can apply one rule at both severities. */
-struct standing {
+struct rule_status {
 	char *rule;
 	const char *severity;
 	enum result result;
-	int64_t failures;  /* times that one of its keys began to fail */
-	int64_t judgement; /* the latest that it was in */
+	int64_t failures;   /* times that one of its keys began to fail */
+	int64_t evaluation; /* the latest that it was in */
 };
 
 struct window {
 	struct history history;
 	struct policy *policy; /* may be NULL */
 	const char *probes;    /* as for engine_init() */
-	struct table standings, troubles;
-	struct packed verdicts; /* the latest judgement's, worst first */
-	int64_t judgements;
+	struct hash_map statuses, troubles;
+	struct packed verdicts; /* the latest evaluation's, worst first */
+	int64_t evaluations;
 };
 
 /* Returns the name of a rule that has just begun to fail, good until the next call; or NULL. */
-const char *window_judge(struct window *window);
+const char *window_evaluate(struct window *window);
 
 /* The window as a recording, with its verdicts. */
 int window_replay(const struct window *window, struct sink *sink);

@@ -9,11 +9,11 @@
 
 static int parse_order(const struct option_spec *spec, const char *text, void *value)
 {
-	static const char *const names[BOARD_ORDERS] = { "cpu", "rate", "total", "pid", "name" };
+	static const char *const names[MODEL_ORDERS] = { "cpu", "rate", "total", "pid", "name" };
 
-	for (enum board_order order = 0; order < BOARD_ORDERS; order++) {
+	for (enum model_order order = 0; order < MODEL_ORDERS; order++) {
 		if (!strcmp(text, names[order])) {
-			*(enum board_order *)value = order;
+			*(enum model_order *)value = order;
 			return 0;
 		}
 	}
@@ -32,7 +32,7 @@ static void more_help(void)
 	puts("\nKeys: q quits, space pauses, s takes the next order, and c, r, t, i or n picks one.");
 }
 
-static int top(const struct run_options *options, enum board_order order)
+static int top(const struct run_options *options, enum model_order order)
 {
 	struct scope_filter filter;
 	struct top_screen screen;
@@ -40,7 +40,7 @@ static int top(const struct run_options *options, enum board_order order)
 
 	scope_filter_init(&filter, &options->session.scope, true, &screen.sink);
 	if (!error)
-		error = run_attended_session(&options->session, &filter.sink, &screen.attendant);
+		error = run_session_with_ops(&options->session, &filter.sink, &screen.ops);
 	scope_filter_release(&filter);
 	screen_close(&screen);
 	/* The message went when the screen did. */
@@ -52,7 +52,7 @@ static int top(const struct run_options *options, enum board_order order)
 int command_top(int argc, char **argv)
 {
 	struct run_options options = { 0 };
-	enum board_order order = BY_COST;
+	enum model_order order = BY_COST;
 	struct command_line line = {
 		.name = "top",
 		.usage = "[OPTIONS]",

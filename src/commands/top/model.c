@@ -20,21 +20,21 @@ static void add_known(struct num *sum, struct num part)
 }
 
 /* NULL past the limit, which counts as a loss. */
-static void *row_for(struct board *board, struct table *rows, int64_t first, int64_t second,
+static void *row_for(struct top_model *model, struct hash_map *rows, int64_t first, int64_t second,
 		     size_t size)
 {
 	int64_t key[] = { first, second };
-	void *row = table_find(rows, key, sizeof(key));
+	void *row = hash_map_find(rows, key, sizeof(key));
 
-	if (!row && table_size(rows) < MAX_ROWS)
-		row = table_get(rows, key, sizeof(key), size, NULL);
-	board->gathered.lost += !row;
+	if (!row && hash_map_size(rows) < MAX_ROWS)
+		row = hash_map_get(rows, key, sizeof(key), size, NULL);
+	model->gathered.lost += !row;
 	return row;
 }
 
-static void take_calls(struct board *board, const struct vdso_syscalls *calls)
+static void take_calls(struct top_model *model, const struct vdso_syscalls *calls)
 {
-	struct caller_row *row = row_for(board, &board->callers, calls->process.pid.value,
+	struct caller_row *row = row_for(model, &model->callers, calls->process.pid.value,
 					 calls->process.started_ns.value, sizeof(*row));
 
 	if (!row)
@@ -53,9 +53,9 @@ static void add_activity(struct napi_activity **sum, const struct record *activi
 		record_keep(sum, activity);
 }
 
-static void take_queue(struct board *board, const struct record *record)
+static void take_queue(struct top_model *model, const struct record *record)
 {
-	struct queue_row *row = row_for(board, &board->queues,
+	struct queue_row *row = row_for(model, &model->queues,
 					record_number(record, "napi_id").value, 0, sizeof(*row));
 
 	if (row && record->type == &napi_settings_type)
@@ -65,12 +65,12 @@ static void take_queue(struct board *board, const struct record *record)
 }
 
 /* Counts have their tables, and the settings found at start are no news. */
-static bool is_event(const struct board *board, const struct record *record)
+static bool is_event(const struct top_model *model, const struct record *record)
 {
 	char *text;
 	bool described;
 
-	if (record->type == &napi_settings_type && !board->span_ns)
+	if (record->type == &napi_settings_type && !model->span_ns)
 		return false;
 	if (record->type->summary == SUMMARY_TOTALS && record->type != &loss_type &&
 	    record->type != &clock_adjust_type)
@@ -88,7 +88,7 @@ static void log_event(struct event_log *log, const struct record *event)
 	for (int64_t i = log->count - 1; i >= 0; i--)
 		if (log->records[i]->type == event->type && ++alike == MAX_EVENTS_OF_A_TYPE)
 			oldest = i;
-	if (alike == MAX_EVENTS_OF_A_TYPE || log->count == BOARD_EVENTS) {
+	if (alike == MAX_EVENTS_OF_A_TYPE || log->count == MODEL_EVENTS) {
 		record_free(log->records[oldest]);
 		for (log->count--; oldest < log->count; oldest++)
 			log->records[oldest] = log->records[oldest + 1];
@@ -96,28 +96,28 @@ static void log_event(struct event_log *log, const struct record *event)
 	log->records[log->count++] = record_copy(event);
 }
 
-void board_take(struct board *board, const struct record *record)
+void model_take(struct top_model *model, const struct record *record)
 {
 	const struct clock_source_change *change = RECORD_AS(clock_source_change, record);
 	const struct clock_source *source = RECORD_AS(clock_source, record);
 	const struct vdso_syscalls *calls = RECORD_AS(vdso_syscalls, record);
-	struct board_status *status = &board->gathered;
+	struct model_status *status = &model->gathered;
 
 	if (record->type == &header_type) {
-		record_keep(&board->header, record);
-		board->published_ns = record->time_ns;
-		board->wall_ns = record->wall_ns;
+		record_keep(&model->header, record);
+		model->published_ns = record->time_ns;
+		model->wall_ns = record->wall_ns;
 	} else if (source || change) {
-		status->clocksource = make_name("%s", source ? source->name : change->to);
+		status->clocksource = format_text("%s", source ? source->name : change->to);
 		status->vdso = source ? source->vdso : change->vdso;
 	} else if (calls) {
-		take_calls(board, calls);
+		take_calls(model, calls);
 	} else if (record->type == &napi_settings_type || record->type == &napi_activity_type) {
-		take_queue(board, record);
+		take_queue(model, record);
 	} else if (record->type == &loss_type) {
 		status->lost += record_number(record, "count").value;
 	}
-	if (is_event(board, record))
+	if (is_event(model, record))
 		log_event(&status->events, record);
 }
 
@@ -140,7 +140,7 @@ static void free_queue(void *value)
 	record_free(row->gathered.activity);
 }
 
-static void publish_caller(struct board *board, struct caller_row *row)
+static void publish_caller(struct top_model *model, struct caller_row *row)
 {
 	if (row->gathered.busiest) {
 		record_free(row->busiest);
@@ -149,15 +149,15 @@ static void publish_caller(struct board *board, struct caller_row *row)
 	row->calls = row->gathered.calls;
 	row->total += row->calls;
 	row->cost_ns = row->gathered.cost_ns;
-	row->idle_ns = row->calls ? 0 : row->idle_ns + board->span_ns;
+	row->idle_ns = row->calls ? 0 : row->idle_ns + model->span_ns;
 	memset(&row->gathered, 0, sizeof(row->gathered));
 	if (row->idle_ns > LINGER_NS) {
 		free_caller(row);
-		table_remove(&board->callers, row);
+		hash_map_remove(&model->callers, row);
 	}
 }
 
-static void publish_queue(struct board *board, struct queue_row *row)
+static void publish_queue(struct top_model *model, struct queue_row *row)
 {
 	if (row->gathered.settings) {
 		record_free(row->settings);
@@ -170,7 +170,7 @@ static void publish_queue(struct board *board, struct queue_row *row)
 	memset(&row->gathered, 0, sizeof(row->gathered));
 	if (row->settings && row->settings->removed.value && !row->latest) {
 		free_queue(row);
-		table_remove(&board->queues, row);
+		hash_map_remove(&model->queues, row);
 	}
 }
 
@@ -180,20 +180,20 @@ static void free_events(struct event_log *log)
 		record_free(log->records[i]);
 }
 
-void board_publish(struct board *board, int64_t time_ns, int64_t wall_ns)
+void model_publish(struct top_model *model, int64_t time_ns, int64_t wall_ns)
 {
-	board->span_ns = time_ns - board->published_ns;
-	board->published_ns = time_ns;
-	board->wall_ns = wall_ns;
-	table_for_each(struct caller_row, row, &board->callers)
-		publish_caller(board, row);
-	table_for_each(struct queue_row, row, &board->queues)
-		publish_queue(board, row);
+	model->span_ns = time_ns - model->published_ns;
+	model->published_ns = time_ns;
+	model->wall_ns = wall_ns;
+	hash_map_for_each(struct caller_row, row, &model->callers)
+		publish_caller(model, row);
+	hash_map_for_each(struct queue_row, row, &model->queues)
+		publish_queue(model, row);
 
-	free_events(&board->status.events);
-	board->status = board->gathered;
-	for (int64_t i = 0; i < board->status.events.count; i++)
-		board->status.events.records[i] = record_copy(board->gathered.events.records[i]);
+	free_events(&model->status.events);
+	model->status = model->gathered;
+	for (int64_t i = 0; i < model->status.events.count; i++)
+		model->status.events.records[i] = record_copy(model->gathered.events.records[i]);
 }
 
 static int larger_first(int64_t a, int64_t b)
@@ -252,21 +252,21 @@ static int by_traffic(const void *left, const void *right)
 		       ?: larger_first(packets_in(a->totals), packets_in(b->totals));
 }
 
-void board_sort(struct board *board, enum board_order order)
+void model_sort(struct top_model *model, enum model_order order)
 {
-	static int (*const orders[BOARD_ORDERS])(const void *a, const void *b) = {
+	static int (*const orders[MODEL_ORDERS])(const void *a, const void *b) = {
 		by_cost, by_rate, by_total, by_pid, by_name,
 	};
 
-	table_sort(&board->callers, orders[order]);
-	table_sort(&board->queues, by_traffic);
+	hash_map_sort(&model->callers, orders[order]);
+	hash_map_sort(&model->queues, by_traffic);
 }
 
-void board_release(struct board *board)
+void model_release(struct top_model *model)
 {
-	record_free(board->header);
-	table_clear(&board->callers, free_caller);
-	table_clear(&board->queues, free_queue);
-	free_events(&board->status.events);
-	free_events(&board->gathered.events);
+	record_free(model->header);
+	hash_map_clear(&model->callers, free_caller);
+	hash_map_clear(&model->queues, free_queue);
+	free_events(&model->status.events);
+	free_events(&model->gathered.events);
 }

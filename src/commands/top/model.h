@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What top shows. Records gather out of sight, and board_publish() makes them the visible figures.
+/* What top shows. Records gather out of sight, and model_publish() makes them the visible figures.
  */
 #ifndef COMMANDS_TOP_MODEL_H
 #define COMMANDS_TOP_MODEL_H
@@ -9,15 +9,15 @@
 #include "record/types/vdso.h"
 #include "util/hash_map.h"
 
-#define BOARD_EVENTS 64
+#define MODEL_EVENTS 64
 
-enum board_order {
+enum model_order {
 	BY_COST,
 	BY_RATE,
 	BY_TOTAL,
 	BY_PID,
 	BY_NAME,
-	BOARD_ORDERS
+	MODEL_ORDERS
 };
 
 struct caller_row {
@@ -44,29 +44,29 @@ struct queue_row {
 
 /* Oldest first. */
 struct event_log {
-	struct record *records[BOARD_EVENTS];
+	struct record *records[MODEL_EVENTS];
 	int64_t count;
 };
 
-struct board_status {
-	struct name clocksource; /* empty without the clock probe */
+struct model_status {
+	struct text512 clocksource; /* empty without the clock probe */
 	struct num vdso;
 	int64_t lost;
 	struct event_log events;
 };
 
-struct board {
+struct top_model {
 	struct header *header;
-	struct table callers, queues;
-	struct board_status status, gathered;
+	struct hash_map callers, queues;
+	struct model_status status, gathered;
 	int64_t published_ns, wall_ns;
 	int64_t span_ns; /* that the visible figures cover; 0 before the first interval */
 };
 
-void board_take(struct board *board, const struct record *record);
-void board_publish(struct board *board, int64_t time_ns, int64_t wall_ns);
+void model_take(struct top_model *model, const struct record *record);
+void model_publish(struct top_model *model, int64_t time_ns, int64_t wall_ns);
 /* Processes in the given order, and queues by traffic. */
-void board_sort(struct board *board, enum board_order order);
-void board_release(struct board *board);
+void model_sort(struct top_model *model, enum model_order order);
+void model_release(struct top_model *model);
 
 #endif

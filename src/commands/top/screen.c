@@ -17,8 +17,8 @@
 
 static void draw(struct top_screen *screen)
 {
-	board_sort(&screen->board, screen->order);
-	draw_board(&screen->board, screen->order, screen->paused);
+	model_sort(&screen->model, screen->order);
+	draw_model(&screen->model, screen->order, screen->paused);
 	screen->drawn = true;
 }
 
@@ -61,7 +61,7 @@ static int take(struct sink *sink, const struct record *record)
 {
 	struct top_screen *screen = container_of(sink, struct top_screen, sink);
 
-	board_take(&screen->board, record);
+	model_take(&screen->model, record);
 	return record->type == &header_type ? open_terminal(screen) : 0;
 }
 
@@ -71,19 +71,19 @@ static int flush(struct sink *sink)
 	struct top_screen *screen = container_of(sink, struct top_screen, sink);
 
 	if (screen->terminal && !screen->drawn) {
-		board_publish(&screen->board, screen->board.published_ns, screen->board.wall_ns);
+		model_publish(&screen->model, screen->model.published_ns, screen->model.wall_ns);
 		draw(screen);
 	}
 	return 0;
 }
 
-static void interval_ended(struct attendant *attendant)
+static void interval_ended(struct session_ops *ops)
 {
-	struct top_screen *screen = container_of(attendant, struct top_screen, attendant);
+	struct top_screen *screen = container_of(ops, struct top_screen, ops);
 
 	if (screen->paused)
 		return;
-	board_publish(&screen->board, host_clock_ns(CLOCK_BOOTTIME), clock_ns(CLOCK_REALTIME));
+	model_publish(&screen->model, host_clock_ns(CLOCK_BOOTTIME), clock_ns(CLOCK_REALTIME));
 	draw(screen);
 }
 
@@ -94,10 +94,10 @@ static bool terminal_is_gone(void)
 	return poll(&input, 1, 0) > 0;
 }
 
-static bool input(struct attendant *attendant)
+static bool input(struct session_ops *ops)
 {
-	static const char order_keys[BOARD_ORDERS] = { 'c', 'r', 't', 'i', 'n' };
-	struct top_screen *screen = container_of(attendant, struct top_screen, attendant);
+	static const char order_keys[MODEL_ORDERS] = { 'c', 'r', 't', 'i', 'n' };
+	struct top_screen *screen = container_of(ops, struct top_screen, ops);
 
 	for (int key; (key = getch()) != ERR;) {
 		if (key == 'q')
@@ -105,10 +105,10 @@ static bool input(struct attendant *attendant)
 		if (key == ' ' || key == 'p')
 			screen->paused = !screen->paused;
 		if (key == 's')
-			screen->order = (screen->order + 1) % BOARD_ORDERS;
+			screen->order = (screen->order + 1) % MODEL_ORDERS;
 		if (key == CONTROL('L'))
 			clearok(curscr, true);
-		for (enum board_order order = 0; order < BOARD_ORDERS; order++)
+		for (enum model_order order = 0; order < MODEL_ORDERS; order++)
 			if (key == order_keys[order])
 				screen->order = order;
 	}
@@ -116,21 +116,21 @@ static bool input(struct attendant *attendant)
 	return !terminal_is_gone();
 }
 
-static void resized(struct attendant *attendant)
+static void resized(struct session_ops *ops)
 {
 	struct winsize size;
 
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
 		resize_term(size.ws_row, size.ws_col);
 	clearok(curscr, true);
-	draw(container_of(attendant, struct top_screen, attendant));
+	draw(container_of(ops, struct top_screen, ops));
 }
 
-int screen_init(struct top_screen *screen, enum board_order order)
+int screen_init(struct top_screen *screen, enum model_order order)
 {
 	*screen = (struct top_screen){
 		.sink = { take, flush },
-		.attendant = { input, resized, interval_ended },
+		.ops = { input, resized, interval_ended },
 		.order = order,
 	};
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
@@ -142,5 +142,5 @@ int screen_init(struct top_screen *screen, enum board_order order)
 void screen_close(struct top_screen *screen)
 {
 	close_terminal(screen);
-	board_release(&screen->board);
+	model_release(&screen->model);
 }

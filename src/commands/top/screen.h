@@ -8,15 +8,15 @@
 
 struct top_screen {
 	struct sink sink;
-	struct attendant attendant;
-	struct board board;
-	enum board_order order;
+	struct session_ops ops;
+	struct top_model model;
+	enum model_order order;
 	struct screen *terminal; /* curses' SCREEN */
 	bool paused, drawn;
 };
 
 /* Fails, with a message, unless stdin and stdout are a terminal. */
-int screen_init(struct top_screen *screen, enum board_order order);
+int screen_init(struct top_screen *screen, enum model_order order);
 void screen_close(struct top_screen *screen);
 
 #endif

@@ -23,24 +23,25 @@ enum {
 	PANES
 };
 
-struct column {
+struct pane_column {
 	const char *heading;
 	int width; /* as for put_cell() */
 };
 
-static const struct column caller_columns[] = {
+static const struct pane_column caller_columns[] = {
 	{ "PID", 7 },	 { "COMMAND", -15 }, { "CALLS/s", 10 },	      { "CPU", 6 },
 	{ "TOTAL", 13 }, { "REASON", -17 },  { "BUSIEST CALL", -39 }, { "CGROUP", REST },
 };
 
-static const struct column queue_columns[] = {
+static const struct pane_column queue_columns[] = {
 	{ "QUEUE", -14 }, { "PACKETS/s", 10 }, { "BUSY", 4 }, { "SOFT", 4 },
 	{ "THRD", 4 },	  { "SUSP", 4 },       { "IDLE", 9 }, { "DEFERRAL", 9 },
 	{ "TIMEOUT", 7 }, { "OTHER", 5 },      { "NAPI", 6 }, { "DEFER/GRO/SUSPEND", REST },
 };
 
 /* Headings if cells is NULL. Figures that would not fit whole are left out; text is cut. */
-static void put_row(int line, const struct column *columns, size_t count, const struct name *cells)
+static void put_row(int line, const struct pane_column *columns, size_t count,
+		    const struct text512 *cells)
 {
 	put_line(line, cells ? A_NORMAL : A_REVERSE, "%s", "");
 	attrset(cells ? A_NORMAL : A_REVERSE);
@@ -55,59 +56,59 @@ static void put_row(int line, const struct column *columns, size_t count, const 
 	attrset(A_NORMAL);
 }
 
-static struct name count_cell(struct num count)
+static struct text512 count_cell(struct num count)
 {
-	return make_name("%s", count.known ? show_count(count.value).text : "-");
+	return format_text("%s", count.known ? show_count(count.value).text : "-");
 }
 
-static struct name rate_cell(const struct board *board, int64_t count)
+static struct text512 rate_cell(const struct top_model *model, int64_t count)
 {
-	double rate = board->span_ns ? (double)count * NSEC_PER_SEC / (double)board->span_ns : 0;
+	double rate = model->span_ns ? (double)count * NSEC_PER_SEC / (double)model->span_ns : 0;
 
-	return count && rate < 0.5 ? make_name("<1")
-				   : count_cell(NUM_IF(board->span_ns, rate + 0.5));
+	return count && rate < 0.5 ? format_text("<1")
+				   : count_cell(NUM_IF(model->span_ns, rate + 0.5));
 }
 
-static struct name share_cell(struct num part, int64_t whole)
+static struct text512 share_cell(struct num part, int64_t whole)
 {
 	if (!part.known || whole <= 0)
-		return make_name("-");
+		return format_text("-");
 	if (part.value && part.value * 100 < whole)
-		return make_name("<1%%");
-	return make_name("%" PRId64 "%%", part.value < whole ? part.value * 100 / whole : 100);
+		return format_text("<1%%");
+	return format_text("%" PRId64 "%%", part.value < whole ? part.value * 100 / whole : 100);
 }
 
-static struct name time_of_day(int64_t wall_ns)
+static struct text512 time_of_day(int64_t wall_ns)
 {
 	time_t seconds = wall_ns / NSEC_PER_SEC;
-	struct name name;
+	struct text512 name;
 	struct tm parts;
 
 	strftime(name.text, sizeof(name.text), "%H:%M:%S", localtime_r(&seconds, &parts));
 	return name;
 }
 
-static void put_caller(const struct board *board, int line, const struct caller_row *row)
+static void put_caller(const struct top_model *model, int line, const struct caller_row *row)
 {
 	const struct process *process = &row->busiest->process;
-	const struct name cells[ARRAY_SIZE(caller_columns)] = {
-		make_name("%" PRId64, process->pid.value),
-		make_name("%s", process->comm ? process->comm : ""),
-		rate_cell(board, row->calls),
-		row->cost_ns.known && board->span_ns
-			? make_name("%.1f%%",
-				    100 * (double)row->cost_ns.value / (double)board->span_ns)
-			: make_name("-"),
+	const struct text512 cells[ARRAY_SIZE(caller_columns)] = {
+		format_text("%" PRId64, process->pid.value),
+		format_text("%s", process->comm ? process->comm : ""),
+		rate_cell(model, row->calls),
+		row->cost_ns.known && model->span_ns
+			? format_text("%.1f%%",
+				      100 * (double)row->cost_ns.value / (double)model->span_ns)
+			: format_text("-"),
 		count_cell(NUM(row->total)),
-		make_name("%s", row->busiest->reason),
+		format_text("%s", row->busiest->reason),
 		call_name(row->busiest),
-		make_name("%s", process->cgroup ? process->cgroup : ""),
+		format_text("%s", process->cgroup ? process->cgroup : ""),
 	};
 
 	put_row(line, caller_columns, ARRAY_SIZE(cells), cells);
 }
 
-static void put_queue(const struct board *board, int line, const struct queue_row *row)
+static void put_queue(const struct top_model *model, int line, const struct queue_row *row)
 {
 	static const struct napi_activity idle;
 	const struct napi_activity *latest = row->latest ? row->latest : &idle;
@@ -115,34 +116,36 @@ static void put_queue(const struct board *board, int line, const struct queue_ro
 	const struct napi_settings *settings = row->settings;
 	const struct queue *queue = &settings->queue;
 	int64_t packets = activity_packets(latest);
-	const struct name cells[ARRAY_SIZE(queue_columns)] = {
-		queue->queue.known ? make_name("%s:%" PRId64, queue->interface, queue->queue.value)
-				   : make_name("%s", queue->interface),
-		rate_cell(board, packets),
+	const struct text512 cells[ARRAY_SIZE(queue_columns)] = {
+		queue->queue.known
+			? format_text("%s:%" PRId64, queue->interface, queue->queue.value)
+			: format_text("%s", queue->interface),
+		rate_cell(model, packets),
 		share_cell(latest->packets_busy_poll, packets),
 		share_cell(latest->packets_softirq, packets),
 		share_cell(latest->packets_thread, packets),
-		share_cell(latest->suspended_ns, board->span_ns),
+		share_cell(latest->suspended_ns, model->span_ns),
 		count_cell(totals->resumes_idle),
 		count_cell(totals->resumes_deferral),
 		count_cell(totals->resumes_timeout),
 		count_cell(NUM_IF(totals->resumes_close.known,
 				  totals->resumes_close.value + totals->resumes_disabled.value)),
-		make_name("%" PRId64, queue->napi_id.value),
-		make_name("%" PRId64 " / %s / %s", settings->defer_hard_irqs.value,
-			  show_duration(settings->gro_flush_timeout_ns.value).text,
-			  settings->irq_suspend_timeout_ns.known
-				  ? show_duration(settings->irq_suspend_timeout_ns.value).text
-				  : "-"),
+		format_text("%" PRId64, queue->napi_id.value),
+		format_text("%" PRId64 " / %s / %s", settings->defer_hard_irqs.value,
+			    show_duration(settings->gro_flush_timeout_ns.value).text,
+			    settings->irq_suspend_timeout_ns.known
+				    ? show_duration(settings->irq_suspend_timeout_ns.value).text
+				    : "-"),
 	};
 
 	put_row(line, queue_columns, ARRAY_SIZE(cells), cells);
 }
 
 /* An empty pane must not pass for a quiet host when nothing is watching. */
-static void put_absence(const struct board *board, int line, const char *signal, const char *quiet)
+static void put_absence(const struct top_model *model, int line, const char *signal,
+			const char *quiet)
 {
-	const char *mechanism = header_signal(board->header, signal);
+	const char *mechanism = header_signal(model->header, signal);
 
 	if (!mechanism)
 		put_line(line, A_DIM, "Not watched: the probe was not selected.");
@@ -150,7 +153,7 @@ static void put_absence(const struct board *board, int line, const char *signal,
 		put_line(line, A_BOLD,
 			 "Not watched: the probe cannot attach; see slowpath doctor.");
 	else
-		put_line(line, A_DIM, "%s", board->span_ns ? quiet : "Counting...");
+		put_line(line, A_DIM, "%s", model->span_ns ? quiet : "Counting...");
 }
 
 /* Whether a pane's next row gives way to a note of how many are hidden. */
@@ -162,35 +165,35 @@ static bool overflows(int line, int shown, int height, int count)
 	return true;
 }
 
-static void put_callers(const struct board *board, int line, int height, int count)
+static void put_callers(const struct top_model *model, int line, int height, int count)
 {
 	int shown = 0;
 
 	put_row(line++, caller_columns, ARRAY_SIZE(caller_columns), NULL);
 	if (!count)
-		put_absence(board, line, "vdso.calls", "No clock system calls.");
-	table_for_each(struct caller_row, row, &board->callers) {
+		put_absence(model, line, "vdso.calls", "No clock system calls.");
+	hash_map_for_each(struct caller_row, row, &model->callers) {
 		if (!row->busiest)
 			continue;
 		if (overflows(line, shown, height, count))
 			break;
-		put_caller(board, line + shown++, row);
+		put_caller(model, line + shown++, row);
 	}
 }
 
-static void put_queues(const struct board *board, int line, int height, int count)
+static void put_queues(const struct top_model *model, int line, int height, int count)
 {
 	int shown = 0;
 
 	put_row(line++, queue_columns, ARRAY_SIZE(queue_columns), NULL);
 	if (!count)
-		put_absence(board, line, "napi.polls", "No NAPI instances.");
-	table_for_each(struct queue_row, row, &board->queues) {
+		put_absence(model, line, "napi.polls", "No NAPI instances.");
+	hash_map_for_each(struct queue_row, row, &model->queues) {
 		if (!row->settings)
 			continue;
 		if (overflows(line, shown, height, count))
 			break;
-		put_queue(board, line + shown++, row);
+		put_queue(model, line + shown++, row);
 	}
 }
 
@@ -209,16 +212,16 @@ static void put_events(const struct event_log *log, int line, int height, int co
 	}
 }
 
-static void put_status(const struct board *board, bool paused)
+static void put_status(const struct top_model *model, bool paused)
 {
-	const struct board_status *status = &board->status;
-	struct name lost = make_name("  LOST %s", show_counted(status->lost, "event").text);
+	const struct model_status *status = &model->status;
+	struct text512 lost = format_text("  LOST %s", show_counted(status->lost, "event").text);
 
-	put_line(0, A_BOLD, "slowpath top  %s%s%s  %s, Linux %s", time_of_day(board->wall_ns).text,
-		 paused ? "  PAUSED" : "", status->lost ? lost.text : "", board->header->host,
-		 board->header->kernel);
+	put_line(0, A_BOLD, "slowpath top  %s%s%s  %s, Linux %s", time_of_day(model->wall_ns).text,
+		 paused ? "  PAUSED" : "", status->lost ? lost.text : "", model->header->host,
+		 model->header->kernel);
 	if (!*status->clocksource.text)
-		put_absence(board, 1, "clock.switches", "");
+		put_absence(model, 1, "clock.switches", "");
 	else if (!status->vdso.known)
 		put_line(1, A_NORMAL, "Clocksource %s", status->clocksource.text);
 	else
@@ -246,10 +249,10 @@ static void share_lines(const int *counts, int *heights)
 	heights[CALLERS] += spare;
 }
 
-void draw_board(const struct board *board, enum board_order order, bool paused)
+void draw_model(const struct top_model *model, enum model_order order, bool paused)
 {
-	static const char *const orders[BOARD_ORDERS] = { "CPU", "rate", "total", "pid", "name" };
-	const struct event_log *events = &board->status.events;
+	static const char *const orders[MODEL_ORDERS] = { "CPU", "rate", "total", "pid", "name" };
+	const struct event_log *events = &model->status.events;
 	int counts[PANES] = { 0 }, heights[PANES], line = 3;
 
 	erase();
@@ -258,17 +261,17 @@ void draw_board(const struct board *board, enum board_order order, bool paused)
 		refresh();
 		return;
 	}
-	table_for_each(struct caller_row, row, &board->callers)
+	hash_map_for_each(struct caller_row, row, &model->callers)
 		counts[CALLERS] += !!row->busiest;
-	table_for_each(struct queue_row, row, &board->queues)
+	hash_map_for_each(struct queue_row, row, &model->queues)
 		counts[QUEUES] += !!row->settings;
 	counts[EVENTS] = (int)events->count;
 	share_lines(counts, heights);
 
-	put_status(board, paused);
-	put_callers(board, line, heights[CALLERS], counts[CALLERS]);
+	put_status(model, paused);
+	put_callers(model, line, heights[CALLERS], counts[CALLERS]);
 	line += heights[CALLERS] + 2;
-	put_queues(board, line, heights[QUEUES], counts[QUEUES]);
+	put_queues(model, line, heights[QUEUES], counts[QUEUES]);
 	line += heights[QUEUES] + 2;
 	put_events(events, line, heights[EVENTS], counts[EVENTS]);
 	put_line(LINES - 1, A_DIM,

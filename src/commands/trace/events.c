@@ -12,34 +12,34 @@
 #define MAX_TOTALS 65536
 #define TOTALS_SHOWN 10
 
-struct tally {
+struct event_count {
 	int64_t records, left_out;
 };
 
-static struct tally *tally_of(struct event_output *output, const struct record_type *type)
+static struct event_count *tally_of(struct event_output *output, const struct record_type *type)
 {
-	return table_get(&output->tallies, type->name, strlen(type->name), sizeof(struct tally),
-			 NULL);
+	return hash_map_get(&output->counts, type->name, strlen(type->name),
+			    sizeof(struct event_count), NULL);
 }
 
 static void add_to_summary(struct event_output *output, const struct record *record)
 {
-	struct tally *tally = tally_of(output, record->type);
+	struct event_count *count = tally_of(output, record->type);
 	struct record **total;
 	char *key;
 
-	tally->records++;
+	count->records++;
 	if (record->type->summary != SUMMARY_TOTALS)
 		return;
 	key = record_key(record);
-	total = table_find(&output->totals, key, strlen(key));
+	total = hash_map_find(&output->totals, key, strlen(key));
 	if (total)
 		record_accumulate(*total, record);
-	else if (table_size(&output->totals) < MAX_TOTALS)
-		record_keep(table_get(&output->totals, key, strlen(key), sizeof(void *), NULL),
+	else if (hash_map_size(&output->totals) < MAX_TOTALS)
+		record_keep(hash_map_get(&output->totals, key, strlen(key), sizeof(void *), NULL),
 			    record);
 	else
-		tally->left_out++;
+		count->left_out++;
 	free(key);
 }
 
@@ -67,7 +67,7 @@ static void print_totals(struct event_output *output, const struct record_type *
 {
 	int64_t lines = 0, left_out = tally_of(output, type)->left_out;
 
-	table_for_each(struct record *, total, &output->totals) {
+	hash_map_for_each(struct record *, total, &output->totals) {
 		char *text = (*total)->type == type ? describe_record(*total) : NULL;
 
 		if (text && lines++ < TOTALS_SHOWN)
@@ -85,7 +85,7 @@ static void print_totals(struct event_output *output, const struct record_type *
 static void print_summary(struct event_output *output, const struct end *end)
 {
 	puts("\nSummary");
-	table_sort(&output->totals, largest_first);
+	hash_map_sort(&output->totals, largest_first);
 	for (const struct record_type *const *type = record_types; *type; type++) {
 		int64_t records = tally_of(output, *type)->records;
 
@@ -134,6 +134,6 @@ void event_output_init(struct event_output *output)
 
 void event_output_release(struct event_output *output)
 {
-	table_clear(&output->totals, record_free_at);
-	table_clear(&output->tallies, NULL);
+	hash_map_clear(&output->totals, record_free_at);
+	hash_map_clear(&output->counts, NULL);
 }

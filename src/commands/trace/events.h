@@ -8,8 +8,8 @@
 
 struct event_output {
 	struct sink sink;
-	struct table totals;  /* by record_key() */
-	struct table tallies; /* by record type */
+	struct hash_map totals; /* by record_key() */
+	struct hash_map counts; /* by record type */
 };
 
 void event_output_init(struct event_output *output);

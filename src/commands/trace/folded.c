@@ -13,7 +13,7 @@
 
 #define MAX_LINES 65536
 
-struct line {
+struct folded_stack {
 	char *frames;
 	int64_t count;
 };
@@ -21,15 +21,15 @@ struct line {
 static void add_stack(struct folded_output *output, const struct vdso_stacks *stack)
 {
 	const char *comm = stack->process.comm;
-	struct line *line;
+	struct folded_stack *line;
 	char *frames = NULL;
 
 	append_frame(&frames, comm && *comm ? comm : "[unnamed]");
 	append(&frames, ";%s", stack->stack ? stack->stack : "[unknown]");
-	append_frame(&frames, make_name("%s [%s]", CALL_NAME(stack).text, stack->reason).text);
-	line = table_find(&output->lines, frames, strlen(frames));
-	if (!line && table_size(&output->lines) < MAX_LINES) {
-		line = table_get(&output->lines, frames, strlen(frames), sizeof(*line), NULL);
+	append_frame(&frames, format_text("%s [%s]", CALL_NAME(stack).text, stack->reason).text);
+	line = hash_map_find(&output->lines, frames, strlen(frames));
+	if (!line && hash_map_size(&output->lines) < MAX_LINES) {
+		line = hash_map_get(&output->lines, frames, strlen(frames), sizeof(*line), NULL);
 		line->frames = xstrdup(frames);
 	}
 	if (line)
@@ -41,17 +41,18 @@ static void add_stack(struct folded_output *output, const struct vdso_stacks *st
 
 static int by_frames(const void *left, const void *right)
 {
-	return strcmp(((const struct line *)left)->frames, ((const struct line *)right)->frames);
+	return strcmp(((const struct folded_stack *)left)->frames,
+		      ((const struct folded_stack *)right)->frames);
 }
 
 static void print_lines(struct folded_output *output, const struct end *end)
 {
-	table_sort(&output->lines, by_frames);
-	table_for_each(struct line, line, &output->lines)
+	hash_map_sort(&output->lines, by_frames);
+	hash_map_for_each(struct folded_stack, line, &output->lines)
 		print_line("%s %" PRId64, line->frames, line->count);
 	if (output->left_out)
 		print_line("[other stacks] %" PRId64, output->left_out);
-	if (!table_size(&output->lines))
+	if (!hash_map_size(&output->lines))
 		log_warning("no clock system calls were seen, so there are no stacks");
 	if (end->lost.value)
 		log_warning("%s lost, so the counts may be low",
@@ -81,10 +82,10 @@ void folded_output_init(struct folded_output *output)
 
 static void free_line(void *line)
 {
-	free(((struct line *)line)->frames);
+	free(((struct folded_stack *)line)->frames);
 }
 
 void folded_output_release(struct folded_output *output)
 {
-	table_clear(&output->lines, free_line);
+	hash_map_clear(&output->lines, free_line);
 }

@@ -8,7 +8,7 @@
 
 struct folded_output {
 	struct sink sink;
-	struct table lines;
+	struct hash_map lines;
 	int64_t left_out;
 };
 

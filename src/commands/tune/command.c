@@ -209,8 +209,8 @@ static int run_policy(struct tune_options *options)
 
 	if (!policy)
 		return -EINVAL;
-	tunings = xalloc(table_size(&policy->tunings) * sizeof(*tunings));
-	table_for_each(struct tuning, tuning, &policy->tunings)
+	tunings = xalloc(hash_map_size(&policy->tunings) * sizeof(*tunings));
+	hash_map_for_each(struct tuning, tuning, &policy->tunings)
 		tunings[count++] = *tuning;
 	options->request.tunings = tunings;
 	options->request.tuning_count = count;

@@ -10,7 +10,7 @@
 /* The change was not tried. */
 #define UNTRIED (-ECANCELED)
 
-static int write_change(struct change *change)
+static int write_change(struct setting_change *change)
 {
 	change->error = same_values(change->from, change->to)
 				? 0
@@ -22,15 +22,15 @@ static int write_change(struct change *change)
  * Queues go first. If a server stopped polling in mid-suspension, its queue would wait out the
  * whole safety timer; given a moment with the timeout at 0, its next poll replaces that timer.
  */
-int write_changes(struct table *changes, bool stop_at_error)
+int write_changes(struct hash_map *changes, bool stop_at_error)
 {
 	int64_t pause_ns = 0;
 	int first_error = 0;
 
-	table_for_each(struct change, change, changes)
+	hash_map_for_each(struct setting_change, change, changes)
 		change->error = UNTRIED;
 	for (int sets = 0; sets <= 1; sets++) {
-		table_for_each(struct change, change, changes) {
+		hash_map_for_each(struct setting_change, change, changes) {
 			int64_t ended_ns = change->from.of[TUNE_IRQ_SUSPEND_TIMEOUT];
 			int error;
 
@@ -69,11 +69,11 @@ int64_t other_holder(const struct tuner *tuner, const struct entry *entry)
  * as a daemon's has, only the descriptor's number is left to go by.
  */
 static const struct entry *forebear(const struct tuner *tuner, const struct saved *saved,
-				    const struct change *change)
+				    const struct setting_change *change)
 {
 	if (change->target.kind != TARGET_SET || same_values(change->from, (struct values){ 0 }))
 		return NULL;
-	table_for_each(struct entry, entry, &saved->entries) {
+	hash_map_for_each(struct entry, entry, &saved->entries) {
 		struct num same;
 
 		if (entry->target.kind != TARGET_SET || !entry_accounts_for(entry, change->from) ||
@@ -87,7 +87,8 @@ static const struct entry *forebear(const struct tuner *tuner, const struct save
 	return NULL;
 }
 
-static void note(const struct tuner *tuner, struct saved *saved, const struct change *change)
+static void note(const struct tuner *tuner, struct saved *saved,
+		 const struct setting_change *change)
 {
 	struct entry *entry = saved_find(saved, &change->target, true);
 
@@ -115,9 +116,9 @@ static void note(const struct tuner *tuner, struct saved *saved, const struct ch
 		entry->holder = tuner->holder;
 }
 
-static int note_all(const struct tuner *tuner, struct saved *saved, const struct table *changes)
+static int note_all(const struct tuner *tuner, struct saved *saved, const struct hash_map *changes)
 {
-	table_for_each(struct change, change, changes) {
+	hash_map_for_each(struct setting_change, change, changes) {
 		int64_t holder;
 
 		if (!tuner->holder.pid && same_values(change->from, change->to))
@@ -131,20 +132,20 @@ static int note_all(const struct tuner *tuner, struct saved *saved, const struct
 				    target_name(&change->target).text, holder);
 		note(tuner, saved, change);
 	}
-	table_for_each(struct entry, entry, &saved->entries)
+	hash_map_for_each(struct entry, entry, &saved->entries)
 		if (entry->target.kind == TARGET_SET && !identity_lives(entry->target.process))
-			table_remove(&saved->entries, entry);
+			hash_map_remove(&saved->entries, entry);
 	return 0;
 }
 
 /* Reads first, since a write that failed may have done a part of its work. */
-static void roll_back(const struct saved *saved, const struct table *changes)
+static void roll_back(const struct saved *saved, const struct hash_map *changes)
 {
-	struct table reversed = { 0 };
-	struct name count;
+	struct hash_map reversed = { 0 };
+	struct text512 count;
 	int error = 0;
 
-	table_for_each(struct change, change, changes) {
+	hash_map_for_each(struct setting_change, change, changes) {
 		struct target target = change->target;
 		struct values now;
 		int read_error = change->error == UNTRIED ? -ENODEV : target_read(&target, &now);
@@ -159,21 +160,21 @@ static void roll_back(const struct saved *saved, const struct table *changes)
 		log_error("not everything could be put back; slowpath tune --undo tries again");
 	else if (!saved_revert(saved) && *count.text)
 		log_error("rolled back %s, so nothing has changed", count.text);
-	table_clear(&reversed, NULL);
+	hash_map_clear(&reversed, NULL);
 }
 
-int commit(const struct tuner *tuner, struct saved *saved, struct table *changes)
+int commit(const struct tuner *tuner, struct saved *saved, struct hash_map *changes)
 {
 	int error = note_all(tuner, saved, changes);
 
 	if (error || tuner->request->dry_run || (error = saved_store(saved)))
 		return error;
 	error = write_changes(changes, true);
-	table_for_each(struct change, change, changes) {
+	hash_map_for_each(struct setting_change, change, changes) {
 		if (change->error != -ENODEV)
 			continue;
 		if (change->target.kind == TARGET_SET)
-			table_remove(changes, change);
+			hash_map_remove(changes, change);
 		else if (!error)
 			error = fail(ENODEV, "%s has just gone", target_name(&change->target).text);
 	}

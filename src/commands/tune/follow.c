@@ -11,31 +11,31 @@
 
 static int tune_newcomers(struct tuner *tuner)
 {
-	struct table changes = { 0 };
+	struct hash_map changes = { 0 };
 	struct saved saved;
 	int error;
 
 	plan_newcomers(tuner, &changes);
-	if (!table_size(&changes))
+	if (!hash_map_size(&changes))
 		return 0;
 	error = saved_open(&saved, SAVED_CREATE);
-	table_for_each(struct change, change, &changes)
+	hash_map_for_each(struct setting_change, change, &changes)
 		if (other_holder(tuner, saved_find(&saved, &change->target, true)))
-			table_remove(&changes, change);
-	if (!error && table_size(&changes))
+			hash_map_remove(&changes, change);
+	if (!error && hash_map_size(&changes))
 		error = commit(tuner, &saved, &changes);
 	saved_close(&saved);
 	if (!error)
 		report_changes(tuner, &changes, "set");
-	table_clear(&changes, NULL);
+	hash_map_clear(&changes, NULL);
 	return error;
 }
 
 static void forget_sets(struct tuner *tuner)
 {
-	table_for_each(struct member, member, &tuner->census.members) {
+	hash_map_for_each(struct scanned_process, member, &tuner->scan.members) {
 		member->sweep = (struct sweep){ 0 };
-		table_clear(&member->known_fds, NULL);
+		hash_map_clear(&member->known_fds, NULL);
 	}
 }
 
@@ -43,7 +43,7 @@ static bool anything_runs(struct tuner *tuner)
 {
 	if (tuner->request->command)
 		return command_reap(&tuner->command);
-	table_for_each(struct member, member, &tuner->census.members)
+	hash_map_for_each(struct scanned_process, member, &tuner->scan.members)
 		if (member->in_tree && identity_lives(member->identity))
 			return true;
 	return !tuner->request->scope.pid_count;
@@ -71,7 +71,7 @@ int follow(struct tuner *tuner, const sigset_t *stop_signals)
 		/* Whatever goes wrong in a round, the server is best left running. */
 		if (now_ns >= due_ns) {
 			due_ns = now_ns + ROUND_NS;
-			if (!census_take(&tuner->census) && tunable && --resting < 0 &&
+			if (!process_scan_refresh(&tuner->scan) && tunable && --resting < 0 &&
 			    tune_newcomers(tuner)) {
 				forget_sets(tuner);
 				resting = ROUNDS_AFTER_FAILURE;

@@ -70,14 +70,14 @@ struct json_object *format_saved(const struct saved *saved)
 	struct json_object *document, *entries;
 	char *boot_id;
 
-	if (!table_size(&saved->entries))
+	if (!hash_map_size(&saved->entries))
 		return NULL;
 	document = must_have(json_object_new_object());
 	entries = must_have(json_object_new_array());
 	boot_id = read_text(BOOT_ID);
 	json_add_number(document, "format", NUM(SAVED_FORMAT));
 	json_add_text(document, "boot_id", boot_id ? boot_id : "");
-	table_for_each(struct entry, entry, &saved->entries)
+	hash_map_for_each(struct entry, entry, &saved->entries)
 		json_object_array_add(entries, format_entry(entry));
 	json_object_object_add(document, "entries", entries);
 	free(boot_id);

@@ -16,16 +16,16 @@
 
 #define NAMES_LISTED 5
 
-struct survey {
+struct neighbour_search {
 	const struct device *device;
-	struct table addresses; /* as /proc/net writes them */
-	struct table sockets;	/* as /proc/PID/fd names them */
+	struct hash_map addresses; /* as /proc/net writes them */
+	struct hash_map sockets;   /* as /proc/PID/fd names them */
 	int64_t pid;
 	bool found;
 };
 
 /* In hexadecimal, as 32-bit words in the host's byte order. */
-static void note_address(struct survey *survey, const void *address, size_t size)
+static void note_address(struct neighbour_search *survey, const void *address, size_t size)
 {
 	char *text = NULL;
 
@@ -35,11 +35,11 @@ static void note_address(struct survey *survey, const void *address, size_t size
 		memcpy(&word, (const char *)address + at, sizeof(word));
 		append(&text, "%08X", word);
 	}
-	table_get_named(&survey->addresses, 0, NULL, "%s", text);
+	hash_map_get_named(&survey->addresses, 0, NULL, "%s", text);
 	free(text);
 }
 
-static void note_addresses(struct survey *survey)
+static void note_addresses(struct neighbour_search *survey)
 {
 	const char *name = survey->device->name;
 	struct ifaddrs *all = NULL;
@@ -68,7 +68,7 @@ static void note_addresses(struct survey *survey)
 	freeifaddrs(all);
 }
 
-static void note_sockets(struct survey *survey, const char *protocol)
+static void note_sockets(struct neighbour_search *survey, const char *protocol)
 {
 	FILE *list = tree_open("", "/proc/self/net/%s", protocol);
 	char line[512], address[33], inode[21];
@@ -80,56 +80,56 @@ static void note_sockets(struct survey *survey, const char *protocol)
 	while (fgets(line, sizeof(line), list))
 		if (sscanf(line, "%*s %32[0-9A-F]:%*s %*s %*s %*s %*s %*s %*s %*s %20s", address,
 			   inode) == 2 &&
-		    table_find(&survey->addresses, address, strlen(address)))
-			table_get_named(&survey->sockets, 0, NULL, "socket:[%s]", inode);
+		    hash_map_find(&survey->addresses, address, strlen(address)))
+			hash_map_get_named(&survey->sockets, 0, NULL, "socket:[%s]", inode);
 	fclose(list);
 }
 
 static void look_at_descriptor(void *context, const char *fd)
 {
-	struct survey *survey = context;
+	struct neighbour_search *survey = context;
 	char *link =
 		survey->found ? NULL : tree_link("", "/proc/%" PRId64 "/fd/%s", survey->pid, fd);
 
-	survey->found |= link && table_find(&survey->sockets, link, strlen(link));
+	survey->found |= link && hash_map_find(&survey->sockets, link, strlen(link));
 	free(link);
 }
 
-static bool is_tuned(const struct tuner *tuner, const struct member *member)
+static bool is_tuned(const struct tuner *tuner, const struct scanned_process *member)
 {
-	table_for_each(struct job, job, &tuner->jobs)
+	hash_map_for_each(struct job, job, &tuner->jobs)
 		if (job_covers(tuner, job, member))
 			return true;
 	return false;
 }
 
 /* Names the first process of each name. */
-static char *list_receivers(const struct tuner *tuner, struct survey *survey)
+static char *list_receivers(const struct tuner *tuner, struct neighbour_search *survey)
 {
-	struct table names = { 0 };
+	struct hash_map names = { 0 };
 	char *list = NULL;
 
-	table_for_each(struct member, member, &tuner->census.members) {
+	hash_map_for_each(struct scanned_process, member, &tuner->scan.members) {
 		const char *comm = member->stat.comm;
 
-		if (!table_size(&survey->sockets) || table_size(&names) > NAMES_LISTED ||
-		    is_tuned(tuner, member) || table_find(&names, comm, strlen(comm)))
+		if (!hash_map_size(&survey->sockets) || hash_map_size(&names) > NAMES_LISTED ||
+		    is_tuned(tuner, member) || hash_map_find(&names, comm, strlen(comm)))
 			continue;
 		survey->pid = member->identity.pid;
 		survey->found = false;
-		tree_list("", make_name("/proc/%" PRId64 "/fd", survey->pid).text,
+		tree_list("", format_text("/proc/%" PRId64 "/fd", survey->pid).text,
 			  look_at_descriptor, survey);
 		if (!survey->found)
 			continue;
-		table_get(&names, comm, strlen(comm), 0, NULL);
-		if (table_size(&names) > NAMES_LISTED)
+		hash_map_get(&names, comm, strlen(comm), 0, NULL);
+		if (hash_map_size(&names) > NAMES_LISTED)
 			append(&list, ", and more");
 		else
 			append(&list, "%s%s", list ? ", " : "",
 			       process_name(&(struct process){ NUM(survey->pid), .comm = comm })
 				       .text);
 	}
-	table_clear(&names, NULL);
+	hash_map_clear(&names, NULL);
 	return list;
 }
 
@@ -156,7 +156,7 @@ static bool passes_packets_on(const struct device *device)
 static void warn_of(const struct tuner *tuner, const struct device *device, int64_t wait_ns)
 {
 	static const char *const protocols[] = { "tcp", "tcp6", "udp", "udp6" };
-	struct survey survey = { .device = device };
+	struct neighbour_search survey = { .device = device };
 	char *receivers;
 	bool passes;
 
@@ -177,8 +177,8 @@ static void warn_of(const struct tuner *tuner, const struct device *device, int6
 			"%s forwards packets, or is part of a bridge or bond; that traffic too can wait up to %s",
 			device->name, show_duration(wait_ns).text);
 	free(receivers);
-	table_clear(&survey.addresses, NULL);
-	table_clear(&survey.sockets, NULL);
+	hash_map_clear(&survey.addresses, NULL);
+	hash_map_clear(&survey.sockets, NULL);
 }
 
 static int64_t longest_wait_ns(const struct values *queue)
@@ -188,15 +188,15 @@ static int64_t longest_wait_ns(const struct values *queue)
 	return queue->of[TUNE_DEFER_HARD_IRQS] ? queue->of[TUNE_GRO_FLUSH_TIMEOUT] : 0;
 }
 
-void warn_of_neighbours(const struct tuner *tuner, const struct table *changes)
+void warn_of_neighbours(const struct tuner *tuner, const struct hash_map *changes)
 {
-	table_for_each(struct job, job, &tuner->jobs) {
+	hash_map_for_each(struct job, job, &tuner->jobs) {
 		bool repeated = false;
 		int64_t wait_ns = 0;
 
-		for (const struct job *later = job; (later = table_next(&tuner->jobs, later));)
+		for (const struct job *later = job; (later = hash_map_next(&tuner->jobs, later));)
 			repeated |= same_device(&later->device, &job->device);
-		table_for_each(struct change, change, changes)
+		hash_map_for_each(struct setting_change, change, changes)
 			if (change->target.kind != TARGET_SET &&
 			    same_device(&change->target.device, &job->device) &&
 			    longest_wait_ns(&change->to) > wait_ns)

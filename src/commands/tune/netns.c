@@ -23,7 +23,7 @@ int64_t netns_inode(pid_t pid)
 {
 	struct stat status;
 
-	if (stat(pid ? make_name("/proc/%d/ns/net", pid).text : OWN_NETNS, &status))
+	if (stat(pid ? format_text("/proc/%d/ns/net", pid).text : OWN_NETNS, &status))
 		return 0;
 	return (int64_t)status.st_ino;
 }
@@ -67,14 +67,14 @@ static int open_if_it_is(const char *path, int64_t inode)
 static int open_namespace(int64_t inode)
 {
 	/* Each of a device's queues asks in turn. */
-	static struct name latest;
+	static struct text512 latest;
 	int fd = open_if_it_is(latest.text, inode);
 	glob_t found;
 
 	if (fd >= 0 || glob("{/run/netns/*,/proc/[0-9]*/ns/net}", GLOB_BRACE, NULL, &found))
 		return fd;
 	for (size_t i = 0; fd < 0 && i < found.gl_pathc; i++) {
-		latest = make_name("%s", found.gl_pathv[i]);
+		latest = format_text("%s", found.gl_pathv[i]);
 		fd = open_if_it_is(latest.text, inode);
 	}
 	globfree(&found);

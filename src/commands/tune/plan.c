@@ -25,7 +25,8 @@ bool job_names_processes(const struct tuner *tuner, const struct job *job)
 	return has_own_processes(job) || scope_narrows_processes(scope) || tuner->request->command;
 }
 
-bool job_covers(const struct tuner *tuner, const struct job *job, const struct member *member)
+bool job_covers(const struct tuner *tuner, const struct job *job,
+		const struct scanned_process *member)
 {
 	const struct scope *scope = &tuner->request->scope;
 
@@ -40,8 +41,8 @@ static int64_t netns_of_processes(const struct tuner *tuner, const struct job *j
 {
 	int64_t shared = 0;
 
-	table_for_each(struct member, member, &tuner->census.members) {
-		const struct member *parent = census_find(&tuner->census, member->stat.parent);
+	hash_map_for_each(struct scanned_process, member, &tuner->scan.members) {
+		const struct scanned_process *parent = scan_find(&tuner->scan, member->stat.parent);
 		int64_t inode;
 
 		if (!job_covers(tuner, job, member) || (parent && job_covers(tuner, job, parent)))
@@ -78,7 +79,7 @@ static bool asks_for(const struct job *job, enum tunable first, int64_t least)
 	return false;
 }
 
-static void want(struct change *change, const struct job *job)
+static void want(struct setting_change *change, const struct job *job)
 {
 	for (int i = 0; i < TARGET_VALUES; i++) {
 		struct num value = tuning_value(job->tuning, first_tunable(&change->target) + i);
@@ -115,7 +116,7 @@ static int check_pid(const struct tuner *tuner, int64_t pid)
 	char *leader;
 	int error;
 
-	if (census_find(&tuner->census, pid))
+	if (scan_find(&tuner->scan, pid))
 		return 0;
 	leader = line_after(tree_open("", "/proc/%" PRId64 "/status", pid), "Tgid:\t");
 	if (leader && strtoll(leader, NULL, 10) != pid)
@@ -127,22 +128,23 @@ static int check_pid(const struct tuner *tuner, int64_t pid)
 	return error;
 }
 
-static struct name processes_of(const struct tuner *tuner, const struct job *job)
+static struct text512 processes_of(const struct tuner *tuner, const struct job *job)
 {
 	const struct scope *scope =
 		has_own_processes(job) ? &job->tuning->processes : &tuner->request->scope;
 	const char *comm = scope->comm, *cgroup = scope->cgroup;
-	struct name tree = { "" }, owner = { "" };
+	struct text512 tree = { "" }, owner = { "" };
 
 	if (scope->pid_count)
-		tree = make_name(" at or below pid %" PRId64 "%s", scope->pids[0],
-				 scope->pid_count > 1 ? " and the others" : "");
+		tree = format_text(" at or below pid %" PRId64 "%s", scope->pids[0],
+				   scope->pid_count > 1 ? " and the others" : "");
 	if (scope->unit)
-		owner = make_name(" in unit %s", scope->unit);
+		owner = format_text(" in unit %s", scope->unit);
 	if (scope->container)
-		owner = make_name("%s in container %s", owner.text, scope->container);
-	return make_name("process%s%s%s%s%s%s", comm ? " named " : "", comm ? comm : "",
-			 cgroup ? " in cgroup " : "", cgroup ? cgroup : "", owner.text, tree.text);
+		owner = format_text("%s in container %s", owner.text, scope->container);
+	return format_text("process%s%s%s%s%s%s", comm ? " named " : "", comm ? comm : "",
+			   cgroup ? " in cgroup " : "", cgroup ? cgroup : "", owner.text,
+			   tree.text);
 }
 
 static int check_processes(const struct tuner *tuner, const struct job *job)
@@ -152,7 +154,7 @@ static int check_processes(const struct tuner *tuner, const struct job *job)
 	/* A tune that stays can wait for them. */
 	if (!job_names_processes(tuner, job) || tuner->holder.pid)
 		return 0;
-	table_for_each(struct member, member, &tuner->census.members)
+	hash_map_for_each(struct scanned_process, member, &tuner->scan.members)
 		any |= job_covers(tuner, job, member);
 	if (!any)
 		return fail(ESRCH, "there is no %s%s", processes_of(tuner, job).text,
@@ -165,9 +167,9 @@ static int check_processes(const struct tuner *tuner, const struct job *job)
 	return 0;
 }
 
-static int plan_queues(const struct tuner *tuner, struct job *job, struct table *changes)
+static int plan_queues(const struct tuner *tuner, struct job *job, struct hash_map *changes)
 {
-	struct table found = { 0 };
+	struct hash_map found = { 0 };
 	int error = job_find_device(tuner, job);
 
 	if (error == -ENODEV)
@@ -179,14 +181,14 @@ static int plan_queues(const struct tuner *tuner, struct job *job, struct table 
 	if (!error && (tuner->request->show || asks_for(job, 0, 0)))
 		error = queues_find(&job->device, job->tuning->queue, tuner->request->napi_id,
 				    &found);
-	table_for_each(struct change, queue, &found)
+	hash_map_for_each(struct setting_change, queue, &found)
 		want(change_for(changes, &queue->target, queue->from), job);
-	table_clear(&found, NULL);
+	hash_map_clear(&found, NULL);
 	return error;
 }
 
 /* What was asked for may be sound, and yet not go with the values that stay. */
-static int check_result(const struct change *change)
+static int check_result(const struct setting_change *change)
 {
 	struct num values[TUNABLES] = { 0 };
 	const char *flaw;
@@ -205,29 +207,29 @@ static int check_result(const struct change *change)
 }
 
 static bool job_wants_sets(const struct tuner *tuner, const struct job *job,
-			   const struct member *member)
+			   const struct scanned_process *member)
 {
 	return (tuner->request->show || asks_for(job, FIRST_EPOLL_TUNABLE, 0)) &&
 	       job_covers(tuner, job, member);
 }
 
-static int plan_sets(struct tuner *tuner, struct member *member, size_t budget,
-		     struct table *changes)
+static int plan_sets(struct tuner *tuner, struct scanned_process *member, size_t budget,
+		     struct hash_map *changes)
 {
-	struct table found = { 0 };
+	struct hash_map found = { 0 };
 	bool wanted = false;
 	int error;
 
-	table_for_each(struct job, job, &tuner->jobs)
+	hash_map_for_each(struct job, job, &tuner->jobs)
 		wanted |= job_wants_sets(tuner, job, member);
 	if (!wanted)
 		return 0;
 	tuner->searched++;
 	error = sets_find(&member->identity, member->stat.comm, &member->sweep, budget, &found);
-	table_for_each(struct change, set, &found) {
+	hash_map_for_each(struct setting_change, set, &found) {
 		bool fresh;
 
-		table_for_each(struct job, job, &tuner->jobs) {
+		hash_map_for_each(struct job, job, &tuner->jobs) {
 			if (!job_wants_sets(tuner, job, member))
 				continue;
 			want(set, job);
@@ -235,20 +237,21 @@ static int plan_sets(struct tuner *tuner, struct member *member, size_t budget,
 				set->target.device = job->device;
 			job->sets++;
 		}
-		table_get(&member->known_fds, &set->target.fd, sizeof(set->target.fd), 0, &fresh);
+		hash_map_get(&member->known_fds, &set->target.fd, sizeof(set->target.fd), 0,
+			     &fresh);
 		if (fresh || !same_values(set->from, set->to))
 			*change_for(changes, &set->target, set->from) = *set;
 	}
-	table_clear(&found, NULL);
+	hash_map_clear(&found, NULL);
 	return error;
 }
 
-static int plan_all_sets(struct tuner *tuner, struct table *changes)
+static int plan_all_sets(struct tuner *tuner, struct hash_map *changes)
 {
 	/* Where they cannot be set, they have the values of every mode that check_job() allows. */
 	if (!sets_are_tunable())
 		return 0;
-	table_for_each(struct member, member, &tuner->census.members) {
+	hash_map_for_each(struct scanned_process, member, &tuner->scan.members) {
 		int error = plan_sets(tuner, member, SIZE_MAX, changes);
 
 		if (error)
@@ -259,38 +262,38 @@ static int plan_all_sets(struct tuner *tuner, struct table *changes)
 	return 0;
 }
 
-int plan_all(struct tuner *tuner, struct table *changes)
+int plan_all(struct tuner *tuner, struct hash_map *changes)
 {
 	const struct scope *scope = &tuner->request->scope;
 	int error = 0;
 
-	table_for_each(struct job, job, &tuner->jobs)
+	hash_map_for_each(struct job, job, &tuner->jobs)
 		error = error ? error : check_job(tuner, job);
 	for (size_t i = 0; !error && i < scope->pid_count; i++)
 		error = check_pid(tuner, scope->pids[i]);
-	table_for_each(struct job, job, &tuner->jobs)
+	hash_map_for_each(struct job, job, &tuner->jobs)
 		if (!error && job->tuning->interface)
 			error = plan_queues(tuner, job, changes);
-	table_for_each(struct change, change, changes)
+	hash_map_for_each(struct setting_change, change, changes)
 		error = error ? error : check_result(change);
 	if (!error)
 		error = plan_all_sets(tuner, changes);
-	table_for_each(struct job, job, &tuner->jobs)
+	hash_map_for_each(struct job, job, &tuner->jobs)
 		error = error ? error : check_processes(tuner, job);
 	return error;
 }
 
-void plan_newcomers(struct tuner *tuner, struct table *changes)
+void plan_newcomers(struct tuner *tuner, struct hash_map *changes)
 {
 	size_t share = ROUND_BUDGET / (tuner->searched ? tuner->searched : 1);
 
 	if (share < LEAST_BUDGET)
 		share = LEAST_BUDGET;
 	tuner->searched = 0;
-	table_for_each(struct member, member, &tuner->census.members) {
-		int error = plan_sets(
-			tuner, member,
-			member_is_young(&tuner->census, member) ? YOUNG_BUDGET : share, changes);
+	hash_map_for_each(struct scanned_process, member, &tuner->scan.members) {
+		int error = plan_sets(tuner, member,
+				      member_is_young(&tuner->scan, member) ? YOUNG_BUDGET : share,
+				      changes);
 
 		if (error && !member->refused)
 			log_warning(

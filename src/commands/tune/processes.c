@@ -15,23 +15,23 @@
 /* An older process seldom changes its name or its cgroup. */
 #define REVISIT_ROUNDS 50
 
-struct member *census_find(const struct census *census, int64_t pid)
+struct scanned_process *scan_find(const struct process_scan *scan, int64_t pid)
 {
-	return table_find(&census->members, &pid, sizeof(pid));
+	return hash_map_find(&scan->members, &pid, sizeof(pid));
 }
 
-bool member_is_young(const struct census *census, const struct member *member)
+bool member_is_young(const struct process_scan *scan, const struct scanned_process *member)
 {
-	return member->first_round > 1 && census->round - member->first_round < YOUTH_ROUNDS;
+	return member->first_round > 1 && scan->round - member->first_round < YOUTH_ROUNDS;
 }
 
-void census_prepare_for(struct census *census, const struct scope *scope)
+void scan_prepare_for(struct process_scan *scan, const struct scope *scope)
 {
-	census->with_cgroups |= scope_has_place(scope);
-	census->with_container_names |= scope->container != NULL;
+	scan->with_cgroups |= scope_has_place(scope);
+	scan->with_container_names |= scope->container != NULL;
 }
 
-bool member_matches(const struct member *member, const struct scope *scope)
+bool member_matches(const struct scanned_process *member, const struct scope *scope)
 {
 	struct process process = { .comm = member->stat.comm,
 				   .cgroup = member->cgroup,
@@ -42,7 +42,7 @@ bool member_matches(const struct member *member, const struct scope *scope)
 	return scope_matches(scope, &process);
 }
 
-static void forget_place(struct member *member)
+static void forget_place(struct scanned_process *member)
 {
 	free(member->cgroup);
 	free(member->unit);
@@ -53,13 +53,13 @@ static void forget_place(struct member *member)
 
 static void release_member(void *value)
 {
-	struct member *member = value;
+	struct scanned_process *member = value;
 
 	forget_place(member);
-	table_clear(&member->known_fds, NULL);
+	hash_map_clear(&member->known_fds, NULL);
 }
 
-static void place(const struct census *census, struct member *member)
+static void place(const struct process_scan *scan, struct scanned_process *member)
 {
 	char *cgroup =
 		line_after(tree_open("", "/proc/%d/cgroup", (int)member->identity.pid), "0::");
@@ -74,56 +74,56 @@ static void place(const struct census *census, struct member *member)
 	member->cgroup = cgroup;
 	member->unit = cgroup_unit(cgroup);
 	member->container = cgroup_container(cgroup);
-	if (member->container && census->with_container_names)
+	if (member->container && scan->with_container_names)
 		member->container_name = container_name("", member->container, cgroup);
 }
 
-static void count(struct census *census, int64_t pid, ino_t inode)
+static void count(struct process_scan *scan, int64_t pid, ino_t inode)
 {
-	struct member *member =
-		table_get(&census->members, &pid, sizeof(pid), sizeof(*member), NULL);
+	struct scanned_process *member =
+		hash_map_get(&scan->members, &pid, sizeof(pid), sizeof(*member), NULL);
 	struct proc_stat stat;
 
-	if (member->inode != inode || member_is_young(census, member) ||
-	    (census->round + pid) % REVISIT_ROUNDS == 0) {
+	if (member->inode != inode || member_is_young(scan, member) ||
+	    (scan->round + pid) % REVISIT_ROUNDS == 0) {
 		if (proc_stat_read((pid_t)pid, &stat))
 			return;
 		if (!member->first_round || member->stat.started_ns != stat.started_ns) {
 			release_member(member);
-			*member = (struct member){ .identity = { pid, stat.started_ns },
-						   .first_round = census->round };
+			*member = (struct scanned_process){ .identity = { pid, stat.started_ns },
+							    .first_round = scan->round };
 		}
 		member->stat = stat;
 		member->inode = inode;
-		if (census->with_cgroups)
-			place(census, member);
+		if (scan->with_cgroups)
+			place(scan, member);
 	}
-	member->last_round = census->round;
+	member->last_round = scan->round;
 }
 
-static bool joins_tree(const struct census *census, const struct member *member)
+static bool joins_tree(const struct process_scan *scan, const struct scanned_process *member)
 {
-	const struct member *parent = census_find(census, member->stat.parent);
+	const struct scanned_process *parent = scan_find(scan, member->stat.parent);
 	pid_t pid = (pid_t)member->identity.pid;
 
 	/* After the first round, a listed pid can only be another process's. */
-	for (size_t i = 0; census->round == 1 && i < census->scope->pid_count; i++)
-		if (census->scope->pids[i] == pid)
+	for (size_t i = 0; scan->round == 1 && i < scan->scope->pid_count; i++)
+		if (scan->scope->pids[i] == pid)
 			return true;
-	if (census->command && census->command->pid && member->stat.parent == getpid())
-		return !table_find(&census->command->inherited, &pid, sizeof(pid));
+	if (scan->command && scan->command->pid && member->stat.parent == getpid())
+		return !hash_map_find(&scan->command->inherited, &pid, sizeof(pid));
 	return parent && parent->in_tree && parent->stat.started_ns <= member->stat.started_ns;
 }
 
 /* Pids wrap, so a child can be listed before its parent. */
-static void grow_tree(struct census *census)
+static void grow_tree(struct process_scan *scan)
 {
 	for (bool grew = true; grew;) {
 		grew = false;
-		table_for_each(struct member, member, &census->members)
+		hash_map_for_each(struct scanned_process, member, &scan->members)
 			if (!member->in_tree &&
-			    (census->round == 1 || member_is_young(census, member)) &&
-			    joins_tree(census, member))
+			    (scan->round == 1 || member_is_young(scan, member)) &&
+			    joins_tree(scan, member))
 				grew = member->in_tree = true;
 	}
 }
@@ -137,35 +137,35 @@ static bool proc_shows_our_pids(void)
 	return ours;
 }
 
-int census_take(struct census *census)
+int process_scan_refresh(struct process_scan *scan)
 {
 	pid_t self = getpid();
 	DIR *proc;
 
-	if (!census->round && !proc_shows_our_pids())
+	if (!scan->round && !proc_shows_our_pids())
 		return fail(ENOENT, "/proc is not that of this pid namespace; mount one that is");
 	proc = opendir("/proc");
 	if (!proc)
 		return fail(EIO, "cannot list the processes in /proc: %s", strerror(errno));
-	census->round++;
+	scan->round++;
 	for (struct dirent *entry; (entry = readdir(proc));) {
 		int64_t pid;
 
 		if (!parse_integer(entry->d_name, 1, INT32_MAX, &pid) && pid != self)
-			count(census, pid, entry->d_ino);
+			count(scan, pid, entry->d_ino);
 	}
 	closedir(proc);
-	table_for_each(struct member, member, &census->members) {
-		if (member->last_round == census->round)
+	hash_map_for_each(struct scanned_process, member, &scan->members) {
+		if (member->last_round == scan->round)
 			continue;
 		release_member(member);
-		table_remove(&census->members, member);
+		hash_map_remove(&scan->members, member);
 	}
-	grow_tree(census);
+	grow_tree(scan);
 	return 0;
 }
 
-void census_release(struct census *census)
+void scan_release(struct process_scan *scan)
 {
-	table_clear(&census->members, release_member);
+	hash_map_clear(&scan->members, release_member);
 }

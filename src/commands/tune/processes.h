@@ -8,10 +8,10 @@
 #include "host/proc_stat.h"
 #include "record/scope.h"
 
-struct member {
+struct scanned_process {
 	struct identity identity;
 	struct proc_stat stat;
-	char *cgroup, *unit, *container, *container_name; /* those that the census reads */
+	char *cgroup, *unit, *container, *container_name; /* those that the scan reads */
 	bool in_tree;
 	ino_t inode; /* of its directory in /proc, which a new process with its pid does not share
 		      */
@@ -19,32 +19,32 @@ struct member {
 
 	/* For whoever looks for its epoll sets. */
 	struct sweep sweep;
-	struct table known_fds;
+	struct hash_map known_fds;
 	bool refused;
 };
 
 /* Starts zeroed but for the first two. */
-struct census {
+struct process_scan {
 	const struct scope *scope;     /* its pids are roots of the tree */
 	const struct command *command; /* and so is what this has started, if not NULL */
 	bool with_cgroups, with_container_names;
 	int64_t round;
-	struct table members; /* by pid; slowpath is not among them */
+	struct hash_map members; /* by pid; slowpath is not among them */
 };
 
 /* Before the first round: have it read what member_matches() needs for this scope. */
-void census_prepare_for(struct census *census, const struct scope *scope);
+void scan_prepare_for(struct process_scan *scan, const struct scope *scope);
 
 /* Take it again. Only new processes, and a few of the others, cost more than a directory entry. */
-int census_take(struct census *census);
-void census_release(struct census *census);
+int process_scan_refresh(struct process_scan *scan);
+void scan_release(struct process_scan *scan);
 
-struct member *census_find(const struct census *census, int64_t pid);
+struct scanned_process *scan_find(const struct process_scan *scan, int64_t pid);
 
 /* Whether it appeared within the last 20 rounds, and so may still be setting itself up. */
-bool member_is_young(const struct census *census, const struct member *member);
+bool member_is_young(const struct process_scan *scan, const struct scanned_process *member);
 
 /* Whether it has the scope's name and is in its cgroup, unit and container. */
-bool member_matches(const struct member *member, const struct scope *scope);
+bool member_matches(const struct scanned_process *member, const struct scope *scope);
 
 #endif

@@ -16,7 +16,7 @@
 struct listing {
 	struct device device;
 	unsigned int flags;
-	struct table changes;
+	struct hash_map changes;
 	struct num queue;	/* one to look for, */
 	struct num its_napi_id; /* which may share its instance with others */
 };
@@ -69,7 +69,7 @@ static void note_queue(void *context, uint32_t queue, uint32_t napi_id)
 	struct listing *listing = context;
 	struct target_key key =
 		target_key(&(struct target){ TARGET_QUEUE, listing->device, napi_id });
-	struct change *change = table_find(&listing->changes, &key, sizeof(key));
+	struct setting_change *change = hash_map_find(&listing->changes, &key, sizeof(key));
 
 	if (change && change->target.queue == NO_QUEUE)
 		change->target.queue = queue;
@@ -109,7 +109,7 @@ static int list_here(struct listing *listing)
 	error = netdev_describe_napis(note_instance, listing);
 	if (error >= 0)
 		error = netdev_list_queues((int)listing->device.ifindex, note_queue, listing);
-	table_sort(&listing->changes, by_queue);
+	hash_map_sort(&listing->changes, by_queue);
 	if (error && error != -ENODEV)
 		return fail(-error, "cannot list the queues of %s: %s", listing->device.name,
 			    strerror(-error));
@@ -144,12 +144,12 @@ static int explain_no_instances(const struct listing *listing)
 
 static int explain_no_match(const struct listing *listing, struct num napi_id)
 {
-	const struct change *first = table_next(&listing->changes, NULL);
+	const struct setting_change *first = hash_map_next(&listing->changes, NULL);
 	const char *name = listing->device.name;
 	char *known = NULL;
 	int error;
 
-	table_for_each(struct change, change, &listing->changes)
+	hash_map_for_each(struct setting_change, change, &listing->changes)
 		append(&known, "%s%s", known ? ", " : "", target_name(&change->target).text);
 	if (first->target.kind == TARGET_DEVICE)
 		error = fail(
@@ -174,9 +174,9 @@ static int explain_no_match(const struct listing *listing, struct num napi_id)
 /* Whatever its driver tells, a device with one instance has it on queue 0. */
 static struct num instance_of_queue(const struct listing *listing)
 {
-	const struct change *first = table_next(&listing->changes, NULL);
+	const struct setting_change *first = hash_map_next(&listing->changes, NULL);
 
-	if (listing->its_napi_id.known || table_size(&listing->changes) != 1 ||
+	if (listing->its_napi_id.known || hash_map_size(&listing->changes) != 1 ||
 	    listing->queue.value)
 		return listing->its_napi_id;
 	return NUM_IF(first->target.kind != TARGET_DEVICE, first->target.napi_id);
@@ -187,18 +187,18 @@ struct num queue_instance(const struct device *device, int64_t queue)
 	struct listing listing = { .device = *device, .queue = NUM(queue) };
 	struct num napi_id = list(&listing) ? (struct num){ 0 } : instance_of_queue(&listing);
 
-	table_clear(&listing.changes, NULL);
+	hash_map_clear(&listing.changes, NULL);
 	return napi_id;
 }
 
-static int choose(const struct listing *listing, struct num napi_id, struct table *changes)
+static int choose(const struct listing *listing, struct num napi_id, struct hash_map *changes)
 {
 	bool all = !napi_id.known && !listing->queue.known, any = false;
 	struct num wanted = napi_id.known ? napi_id : instance_of_queue(listing);
 
-	if (!table_size(&listing->changes))
+	if (!hash_map_size(&listing->changes))
 		return explain_no_instances(listing);
-	table_for_each(struct change, change, &listing->changes) {
+	hash_map_for_each(struct setting_change, change, &listing->changes) {
 		if (!all && (change->target.kind == TARGET_DEVICE || !wanted.known ||
 			     wanted.value != change->target.napi_id))
 			continue;
@@ -209,7 +209,7 @@ static int choose(const struct listing *listing, struct num napi_id, struct tabl
 }
 
 int queues_find(const struct device *device, struct num queue, struct num napi_id,
-		struct table *changes)
+		struct hash_map *changes)
 {
 	struct listing listing = { .device = *device, .queue = queue };
 	int error = list(&listing);
@@ -218,11 +218,11 @@ int queues_find(const struct device *device, struct num queue, struct num napi_i
 		error = fail(ENXIO, "%s has just gone", device->name);
 	else if (!error)
 		error = choose(&listing, napi_id, changes);
-	table_clear(&listing.changes, NULL);
+	hash_map_clear(&listing.changes, NULL);
 	return error;
 }
 
-int queues_find_all(struct table *changes)
+int queues_find_all(struct hash_map *changes)
 {
 	struct if_nameindex *all = if_nameindex();
 	int error = all ? 0 : fail(EIO, "cannot list network interfaces: %s", strerror(errno));
@@ -232,9 +232,9 @@ int queues_find_all(struct table *changes)
 
 		error = list_here(&listing);
 		error = error == -ENODEV ? 0 : error;
-		table_for_each(struct change, change, &listing.changes)
+		hash_map_for_each(struct setting_change, change, &listing.changes)
 			change_for(changes, &change->target, change->from);
-		table_clear(&listing.changes, NULL);
+		hash_map_clear(&listing.changes, NULL);
 	}
 	if (all)
 		if_freenameindex(all);
@@ -242,14 +242,15 @@ int queues_find_all(struct table *changes)
 }
 
 /* A link bounce can give a queue's instance a new id, and leave it its settings. */
-static const struct change *successor(const struct listing *listing, const struct target *target)
+static const struct setting_change *successor(const struct listing *listing,
+					      const struct target *target)
 {
 	struct target_key key = target_key(target);
-	const struct change *same = table_find(&listing->changes, &key, sizeof(key));
+	const struct setting_change *same = hash_map_find(&listing->changes, &key, sizeof(key));
 
 	if (same || target->queue == NO_QUEUE)
 		return same;
-	table_for_each(struct change, change, &listing->changes)
+	hash_map_for_each(struct setting_change, change, &listing->changes)
 		if (change->target.queue == target->queue)
 			return change;
 	return NULL;
@@ -259,7 +260,7 @@ int queue_read(struct target *target, struct values *values)
 {
 	struct listing listing = { .device = target->device };
 	int error = list(&listing);
-	const struct change *found = error ? NULL : successor(&listing, target);
+	const struct setting_change *found = error ? NULL : successor(&listing, target);
 
 	if (found) {
 		*target = found->target;
@@ -267,7 +268,7 @@ int queue_read(struct target *target, struct values *values)
 	} else if (!error) {
 		error = listing.flags & IFF_UP ? -ENODEV : explain_no_instances(&listing);
 	}
-	table_clear(&listing.changes, NULL);
+	hash_map_clear(&listing.changes, NULL);
 	return error;
 }
 

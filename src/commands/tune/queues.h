@@ -13,13 +13,13 @@ int device_find(int64_t netns_inode, const char *name, struct device *device);
  * an id. Fails with a message if that leaves none.
  */
 int queues_find(const struct device *device, struct num queue, struct num napi_id,
-		struct table *changes);
+		struct hash_map *changes);
 
 /* The id of the instance that serves a queue now, if that can be told. */
 struct num queue_instance(const struct device *device, int64_t queue);
 
 /* As queues_find(), for every device of slowpath's namespace that has any. */
-int queues_find_all(struct table *changes);
+int queues_find_all(struct hash_map *changes);
 
 /* As target_read() and target_write(). */
 int queue_read(struct target *target, struct values *values);

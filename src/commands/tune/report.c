@@ -46,9 +46,9 @@ static void print_setting(const struct tune_setting *setting)
 	free(text);
 }
 
-void report_changes(const struct tuner *tuner, const struct table *changes, const char *action)
+void report_changes(const struct tuner *tuner, const struct hash_map *changes, const char *action)
 {
-	table_for_each(struct change, change, changes) {
+	hash_map_for_each(struct setting_change, change, changes) {
 		struct tune_setting setting = target_record(&change->target);
 		bool differs = !same_values(change->from, change->to);
 		int count = change->target.kind == TARGET_DEVICE ? TUNE_IRQ_SUSPEND_TIMEOUT
@@ -97,17 +97,17 @@ int report_end(const struct tuner *tuner)
 	return flush_stdout(NULL);
 }
 
-struct name count_changes(const struct table *changes)
+struct text512 count_changes(const struct hash_map *changes)
 {
 	static const char *const nouns[TARGET_KINDS] = { "queue", "device", "epoll set" };
 	int64_t counts[TARGET_KINDS] = { 0 };
-	struct name all = { "" };
+	struct text512 all = { "" };
 
-	table_for_each(struct change, change, changes)
+	hash_map_for_each(struct setting_change, change, changes)
 		counts[change->target.kind] += !same_values(change->from, change->to);
 	for (int kind = 0; kind < TARGET_KINDS; kind++)
 		if (counts[kind])
-			all = make_name("%s%s%s", all.text, *all.text ? " and " : "",
-					show_counted(counts[kind], nouns[kind]).text);
+			all = format_text("%s%s%s", all.text, *all.text ? " and " : "",
+					  show_counted(counts[kind], nouns[kind]).text);
 	return all;
 }

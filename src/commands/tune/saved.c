@@ -29,14 +29,14 @@ struct entry *saved_find(const struct saved *saved, const struct target *target,
 {
 	struct entry_key key = { target_key(target), held };
 
-	return table_find(&saved->entries, &key, sizeof(key));
+	return hash_map_find(&saved->entries, &key, sizeof(key));
 }
 
 struct entry *saved_add(struct saved *saved, const struct entry *entry)
 {
 	struct entry_key key = { target_key(&entry->target), entry->holder.pid != 0 };
 
-	return memcpy(table_get(&saved->entries, &key, sizeof(key), sizeof(*entry), NULL), entry,
+	return memcpy(hash_map_get(&saved->entries, &key, sizeof(key), sizeof(*entry), NULL), entry,
 		      sizeof(*entry));
 }
 
@@ -123,7 +123,7 @@ void saved_close(struct saved *saved)
 {
 	if (saved->directory >= 0)
 		close(saved->directory);
-	table_clear(&saved->entries, NULL);
+	hash_map_clear(&saved->entries, NULL);
 	json_object_put(saved->as_found);
 }
 

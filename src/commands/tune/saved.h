@@ -23,7 +23,7 @@ static inline bool entry_accounts_for(const struct entry *entry, struct values v
 struct saved {
 	int directory; /* locked; negative if there is none */
 	const char *path;
-	struct table entries; /* oldest first */
+	struct hash_map entries; /* oldest first */
 	struct json_object *as_found;
 };
 

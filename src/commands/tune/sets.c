@@ -51,11 +51,11 @@ static int copy_descriptor(struct identity *process, int64_t fd)
 	if (pidfd < 0)
 		return pidfd == -ESRCH ? -ENODEV : pidfd;
 	copy = expect_epoll(AT_FDCWD,
-			    make_name("/proc/%" PRId64 "/fd/%" PRId64, process->pid, fd).text);
+			    format_text("/proc/%" PRId64 "/fd/%" PRId64, process->pid, fd).text);
 	if (!copy && (copy = (int)syscall(SYS_pidfd_getfd, pidfd, (int)fd, 0)) < 0)
 		copy = errno == EBADF || errno == ESRCH ? -ENODEV : -errno;
 	close(pidfd);
-	if (copy < 0 || !expect_epoll(AT_FDCWD, make_name("/proc/self/fd/%d", copy).text))
+	if (copy < 0 || !expect_epoll(AT_FDCWD, format_text("/proc/self/fd/%d", copy).text))
 		return copy;
 	close(copy);
 	return -ENODEV;
@@ -74,16 +74,16 @@ static int read_quietly(struct identity *process, int64_t fd, struct values *val
 	return error;
 }
 
-struct search {
+struct set_search {
 	int directory; /* /proc/PID/fd */
 	DIR *descriptors;
 	struct identity *process;
 	const char *comm;
-	struct table *changes;
+	struct hash_map *changes;
 	int end; /* past the last descriptor looked at */
 };
 
-static int look_at(struct search *search, const char *entry, int64_t fd)
+static int look_at(struct set_search *search, const char *entry, int64_t fd)
 {
 	struct target target = { .kind = TARGET_SET, .queue = NO_QUEUE, .fd = fd };
 	int error = expect_epoll(search->directory, entry);
@@ -99,7 +99,7 @@ static int look_at(struct search *search, const char *entry, int64_t fd)
 }
 
 /* Returns 1 if the budget ran out first. */
-static int look_from(struct search *search, int first, size_t budget)
+static int look_from(struct set_search *search, int first, size_t budget)
 {
 	int error = 0;
 
@@ -117,7 +117,7 @@ static int look_from(struct search *search, int first, size_t budget)
 	return error;
 }
 
-static int advance(struct search *search, struct sweep *sweep, size_t budget)
+static int advance(struct set_search *search, struct sweep *sweep, size_t budget)
 {
 	int more = look_from(search, sweep->next, sweep->begun ? budget : SIZE_MAX);
 
@@ -136,9 +136,9 @@ static int advance(struct search *search, struct sweep *sweep, size_t budget)
 }
 
 int sets_find(struct identity *process, const char *comm, struct sweep *sweep, size_t budget,
-	      struct table *changes)
+	      struct hash_map *changes)
 {
-	struct search search = { .process = process, .comm = comm, .changes = changes };
+	struct set_search search = { .process = process, .comm = comm, .changes = changes };
 	clockid_t clock;
 	int error;
 
@@ -150,7 +150,7 @@ int sets_find(struct identity *process, const char *comm, struct sweep *sweep, s
 			return 0;
 		sweep->cpu_ns = cpu_ns;
 	}
-	search.directory = open(make_name("/proc/%" PRId64 "/fd", process->pid).text,
+	search.directory = open(format_text("/proc/%" PRId64 "/fd", process->pid).text,
 				O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	search.descriptors = search.directory < 0 ? NULL : fdopendir(search.directory);
 	error = search.descriptors ? advance(&search, sweep, budget) : -errno;
@@ -162,9 +162,9 @@ int sets_find(struct identity *process, const char *comm, struct sweep *sweep, s
 	return error && identity_lives(*process) ? error : 0;
 }
 
-struct name sets_refusal(int64_t pid, const char *comm, int error)
+struct text512 sets_refusal(int64_t pid, const char *comm, int error)
 {
-	return make_name(
+	return format_text(
 		"cannot reach the epoll sets of %s: %s%s",
 		process_name(&(struct process){ .pid = NUM(pid), .comm = *comm ? comm : NULL })
 			.text,

@@ -22,10 +22,10 @@ struct sweep {
  * ones look at the new highest, and at the next `budget` of the others. Fails without a message.
  */
 int sets_find(struct identity *process, const char *comm, struct sweep *sweep, size_t budget,
-	      struct table *changes);
+	      struct hash_map *changes);
 
 /* Why sets_find() failed, as a sentence without its capital. */
-struct name sets_refusal(int64_t pid, const char *comm, int error);
+struct text512 sets_refusal(int64_t pid, const char *comm, int error);
 
 /* Whether two descriptors are one set, as after fork() or dup(). Absent if either is gone. */
 struct num same_set(const struct target *a, const struct target *b);

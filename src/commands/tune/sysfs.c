@@ -71,7 +71,7 @@ int sysfs_write_deferral(const struct device *device, struct values values)
 	int sysfs = open_sysfs(device), error = sysfs < 0 ? sysfs : 0;
 
 	for (size_t i = 0; !error && i < ARRAY_SIZE(files); i++) {
-		int fd = openat(sysfs, make_name("class/net/%s/%s", device->name, files[i]).text,
+		int fd = openat(sysfs, format_text("class/net/%s/%s", device->name, files[i]).text,
 				O_WRONLY | O_CLOEXEC);
 
 		if (fd < 0 || dprintf(fd, "%" PRId64, values.of[i]) < 0)

@@ -15,14 +15,16 @@ struct target_key target_key(const struct target *target)
 				      target->device.ifindex, target->napi_id } };
 }
 
-struct change *change_for(struct table *changes, const struct target *target, struct values found)
+struct setting_change *change_for(struct hash_map *changes, const struct target *target,
+				  struct values found)
 {
 	struct target_key key = target_key(target);
 	bool created;
-	struct change *change = table_get(changes, &key, sizeof(key), sizeof(*change), &created);
+	struct setting_change *change =
+		hash_map_get(changes, &key, sizeof(key), sizeof(*change), &created);
 
 	if (created)
-		*change = (struct change){ *target, found, found };
+		*change = (struct setting_change){ *target, found, found };
 	return change;
 }
 
@@ -71,7 +73,7 @@ struct tune_setting target_record(const struct target *target)
 	return setting;
 }
 
-struct name target_name(const struct target *target)
+struct text512 target_name(const struct target *target)
 {
 	struct tune_setting setting = target_record(target);
 

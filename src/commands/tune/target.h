@@ -42,7 +42,7 @@ struct target {
 };
 
 /* A target as it was found, and as it should be. */
-struct change {
+struct setting_change {
 	struct target target;
 	struct values from, to;
 	int error; /* of writing it */
@@ -56,7 +56,8 @@ struct target_key {
 struct target_key target_key(const struct target *target);
 
 /* Add a change that changes nothing yet, unless the table has one for this target. */
-struct change *change_for(struct table *changes, const struct target *target, struct values found);
+struct setting_change *change_for(struct hash_map *changes, const struct target *target,
+				  struct values found);
 
 bool same_values(struct values a, struct values b);
 bool same_device(const struct device *a, const struct device *b);
@@ -73,6 +74,6 @@ int target_write(const struct target *target, struct values values);
 
 /* A record without values, which borrows from the target. */
 struct tune_setting target_record(const struct target *target);
-struct name target_name(const struct target *target);
+struct text512 target_name(const struct target *target);
 
 #endif

@@ -8,23 +8,23 @@
 static bool names_nothing(const struct tuner *tuner)
 {
 	return !tuner->request->tunings->interface &&
-	       !job_names_processes(tuner, table_next(&tuner->jobs, NULL));
+	       !job_names_processes(tuner, hash_map_next(&tuner->jobs, NULL));
 }
 
 /* Each change is made to run from the value that an undo would restore to the present one. */
-static int add_saved(const struct tuner *tuner, struct table *changes)
+static int add_saved(const struct tuner *tuner, struct hash_map *changes)
 {
 	struct saved saved;
 	int error = saved_open(&saved, SAVED_IF_READABLE);
 
-	table_for_each(struct entry, entry, &saved.entries) {
+	hash_map_for_each(struct entry, entry, &saved.entries) {
 		struct target target = entry->target;
 		struct values now;
 
 		if (!error && names_nothing(tuner) && !target_read(&target, &now))
 			change_for(changes, &target, now);
 	}
-	table_for_each(struct change, change, changes) {
+	hash_map_for_each(struct setting_change, change, changes) {
 		const struct entry *entry = saved_find(&saved, &change->target, false);
 
 		if (entry || (entry = saved_find(&saved, &change->target, true)))
@@ -36,8 +36,8 @@ static int add_saved(const struct tuner *tuner, struct table *changes)
 
 static int show(struct tuner *tuner)
 {
-	const struct job *job = table_next(&tuner->jobs, NULL);
-	struct table changes = { 0 };
+	const struct job *job = hash_map_next(&tuner->jobs, NULL);
+	struct hash_map changes = { 0 };
 	int error = names_nothing(tuner) ? queues_find_all(&changes) : plan_all(tuner, &changes);
 
 	if (!error)
@@ -48,19 +48,19 @@ static int show(struct tuner *tuner)
 			report_note(tuner, sets_are_tunable()
 						   ? "There is no epoll set in those processes."
 						   : "This kernel's epoll sets have no settings.");
-		else if (!table_size(&changes))
+		else if (!hash_map_size(&changes))
 			report_note(tuner, "No interface here is up and has a NAPI instance.");
 		if (*count_changes(&changes).text)
 			report_note(tuner, "slowpath tune --undo restores the earlier values.");
 	}
-	table_clear(&changes, NULL);
+	hash_map_clear(&changes, NULL);
 	return error;
 }
 
-static void conclude(const struct tuner *tuner, const struct table *changes)
+static void conclude(const struct tuner *tuner, const struct hash_map *changes)
 {
 	const struct tune_request *request = tuner->request;
-	struct name count = count_changes(changes);
+	struct text512 count = count_changes(changes);
 
 	report_changes(tuner, changes, request->dry_run ? "planned" : "set");
 	if (request->dry_run)
@@ -71,7 +71,7 @@ static void conclude(const struct tuner *tuner, const struct table *changes)
 			    count.text);
 	else if (!tuner->holder.pid)
 		report_note(tuner, "Nothing needed to change.");
-	table_for_each(struct job, job, &tuner->jobs) {
+	hash_map_for_each(struct job, job, &tuner->jobs) {
 		const struct tuning *tuning = job->tuning;
 
 		if (tuning_value(tuning, TUNE_PREFER_BUSY_POLL).value &&
@@ -85,7 +85,7 @@ static void conclude(const struct tuner *tuner, const struct table *changes)
 
 static int apply(struct tuner *tuner)
 {
-	struct table changes = { 0 };
+	struct hash_map changes = { 0 };
 	struct saved saved;
 	/* Values are read under the lock, or another tune's could be saved as the originals. */
 	int error = saved_open(&saved, tuner->request->dry_run ? SAVED_IF_READABLE : SAVED_CREATE);
@@ -97,7 +97,7 @@ static int apply(struct tuner *tuner)
 	saved_close(&saved);
 	if (!error)
 		conclude(tuner, &changes);
-	table_clear(&changes, NULL);
+	hash_map_clear(&changes, NULL);
 	return error;
 }
 
@@ -134,7 +134,7 @@ static sigset_t block_stop_signals(void)
 static int run(struct tuner *tuner)
 {
 	const struct tune_request *request = tuner->request;
-	int error = census_take(&tuner->census);
+	int error = process_scan_refresh(&tuner->scan);
 	sigset_t stop_signals;
 
 	if (error || request->show)
@@ -152,21 +152,21 @@ int run_tune(const struct tune_request *request)
 {
 	struct tuner tuner = {
 		.request = request,
-		.census = { &request->scope, &tuner.command },
+		.scan = { &request->scope, &tuner.command },
 	};
 	int result, output_error;
 
-	census_prepare_for(&tuner.census, &request->scope);
+	scan_prepare_for(&tuner.scan, &request->scope);
 	for (size_t i = 0; i < request->tuning_count; i++) {
-		struct job *job = table_append(&tuner.jobs, sizeof(*job));
+		struct job *job = hash_map_append(&tuner.jobs, sizeof(*job));
 
 		job->tuning = &request->tunings[i];
-		census_prepare_for(&tuner.census, &job->tuning->processes);
+		scan_prepare_for(&tuner.scan, &job->tuning->processes);
 	}
 	report_start(&tuner);
 	result = run(&tuner);
 	output_error = report_end(&tuner);
-	census_release(&tuner.census);
-	table_clear(&tuner.jobs, NULL);
+	scan_release(&tuner.scan);
+	hash_map_clear(&tuner.jobs, NULL);
 	return result || output_error == -EPIPE ? result : output_error;
 }

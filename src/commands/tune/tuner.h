@@ -19,8 +19,8 @@ struct job {
 
 struct tuner {
 	const struct tune_request *request;
-	struct table jobs;
-	struct census census;
+	struct hash_map jobs;
+	struct process_scan scan;
 	struct command command;
 	struct identity holder; /* slowpath itself, if it stays and undoes its changes at the end */
 	size_t searched;	/* how many processes the latest round looked into */
@@ -30,24 +30,25 @@ struct tuner {
 /* plan.c: what should change. */
 
 bool job_names_processes(const struct tuner *tuner, const struct job *job);
-bool job_covers(const struct tuner *tuner, const struct job *job, const struct member *member);
+bool job_covers(const struct tuner *tuner, const struct job *job,
+		const struct scanned_process *member);
 
 /* Returns -ENODEV, without a message, if there is no such interface. */
 int job_find_device(const struct tuner *tuner, struct job *job);
 
 /* Everything that the request names, changed or not. Refuses what cannot work. */
-int plan_all(struct tuner *tuner, struct table *changes);
+int plan_all(struct tuner *tuner, struct hash_map *changes);
 
 /* Only the epoll sets that are new since the last round, or have lost their values. */
-void plan_newcomers(struct tuner *tuner, struct table *changes);
+void plan_newcomers(struct tuner *tuner, struct hash_map *changes);
 
 /* commit.c: changing it. */
 
 /* Write all that differ, noting each one's error. Returns the first, which may end it early. */
-int write_changes(struct table *changes, bool stop_at_error);
+int write_changes(struct hash_map *changes, bool stop_at_error);
 
 /* Save the old values, then write the new. All or nothing; drops the sets that have gone. */
-int commit(const struct tuner *tuner, struct saved *saved, struct table *changes);
+int commit(const struct tuner *tuner, struct saved *saved, struct hash_map *changes);
 
 /* The pid of another tune that is running and holds this entry, or 0. The entry may be NULL. */
 int64_t other_holder(const struct tuner *tuner, const struct entry *entry);
@@ -65,18 +66,18 @@ int follow(struct tuner *tuner, const sigset_t *stop_signals);
 /* neighbours.c */
 
 /* Warn of other traffic whose packets these settings delay. */
-void warn_of_neighbours(const struct tuner *tuner, const struct table *changes);
+void warn_of_neighbours(const struct tuner *tuner, const struct hash_map *changes);
 
 /* report.c */
 
 void report_start(const struct tuner *tuner);
 /* A record for each change; `action` is for those that change something. */
-void report_changes(const struct tuner *tuner, const struct table *changes, const char *action);
+void report_changes(const struct tuner *tuner, const struct hash_map *changes, const char *action);
 /* A closing sentence, which --json leaves out. */
 PRINTF(2, 3) void report_note(const struct tuner *tuner, const char *format, ...);
 int report_end(const struct tuner *tuner);
 
 /* "2 queues and 5 epoll sets", counting those that differ; empty if none does. */
-struct name count_changes(const struct table *changes);
+struct text512 count_changes(const struct hash_map *changes);
 
 #endif

@@ -9,7 +9,7 @@
 /* An entry to restore, and the change that does it. */
 struct step {
 	struct entry *entry;
-	const struct change *change;
+	const struct setting_change *change;
 	int error;
 };
 
@@ -23,7 +23,7 @@ static bool on_device(const struct job *job, const struct target *target)
 
 static bool names_set(const struct tuner *tuner, const struct job *job, const struct target *set)
 {
-	const struct member *member = census_find(&tuner->census, set->process.pid);
+	const struct scanned_process *member = scan_find(&tuner->scan, set->process.pid);
 	const struct scope *scope = &tuner->request->scope;
 
 	for (size_t i = 0; i < scope->pid_count; i++)
@@ -54,17 +54,17 @@ static bool is_selected(const struct tuner *tuner, const struct entry *entry)
 {
 	if (tuner->holder.pid)
 		return same_identity(&entry->holder, &tuner->holder);
-	table_for_each(struct job, job, &tuner->jobs)
+	hash_map_for_each(struct job, job, &tuner->jobs)
 		if (job_selects(tuner, job, &entry->target))
 			return true;
 	return false;
 }
 
-static void plan_step(struct step *step, struct table *changes)
+static void plan_step(struct step *step, struct hash_map *changes)
 {
 	const struct entry *entry = step->entry;
 	struct target target = entry->target;
-	struct change *change;
+	struct setting_change *change;
 	struct values now;
 
 	step->error = target_read(&target, &now);
@@ -90,10 +90,10 @@ static int by_key(const void *a, const void *b)
 	return 0;
 }
 
-static void conclude(const struct tuner *tuner, const struct table *changes, size_t gone,
+static void conclude(const struct tuner *tuner, const struct hash_map *changes, size_t gone,
 		     size_t left)
 {
-	struct name count = count_changes(changes);
+	struct text512 count = count_changes(changes);
 	bool dry_run = tuner->request->dry_run;
 
 	report_changes(tuner, changes, dry_run ? "planned" : "restored");
@@ -114,14 +114,14 @@ static void conclude(const struct tuner *tuner, const struct table *changes, siz
 
 static int restore(const struct tuner *tuner, struct saved *saved, struct step *steps, size_t count)
 {
-	struct table changes = { 0 };
+	struct hash_map changes = { 0 };
 	int error = 0, store_error = 0;
 	size_t gone = 0;
 
 	/* Newest first, so that where a target has two entries the older has the last word. */
 	for (size_t i = count; i--;)
 		plan_step(&steps[i], &changes);
-	table_sort(&changes, by_key);
+	hash_map_sort(&changes, by_key);
 	if (!tuner->request->dry_run)
 		write_changes(&changes, false);
 	for (struct step *step = steps; step < steps + count; step++) {
@@ -131,17 +131,17 @@ static int restore(const struct tuner *tuner, struct saved *saved, struct step *
 		if (result && result != -ENODEV)
 			error = result;
 		else
-			table_remove(&saved->entries, step->entry);
+			hash_map_remove(&saved->entries, step->entry);
 	}
-	table_for_each(struct change, change, &changes)
+	hash_map_for_each(struct setting_change, change, &changes)
 		if (change->error)
-			table_remove(&changes, change);
+			hash_map_remove(&changes, change);
 	if (count && !tuner->request->dry_run)
 		store_error = saved_store(saved);
-	conclude(tuner, &changes, gone, table_size(&saved->entries));
+	conclude(tuner, &changes, gone, hash_map_size(&saved->entries));
 	if (error)
 		log_error("not everything was restored; slowpath tune --undo tries the rest again");
-	table_clear(&changes, NULL);
+	hash_map_clear(&changes, NULL);
 	return error ? error : store_error;
 }
 
@@ -152,7 +152,7 @@ int undo(struct tuner *tuner)
 	size_t count = 0;
 	int error = saved_open(&saved, SAVED_IF_PRESENT);
 
-	table_for_each(struct job, job, &tuner->jobs) {
+	hash_map_for_each(struct job, job, &tuner->jobs) {
 		if (error || tuner->holder.pid || !job->tuning->interface)
 			continue;
 		error = job_find_device(tuner, job);
@@ -160,8 +160,8 @@ int undo(struct tuner *tuner)
 			job->instance = queue_instance(&job->device, job->tuning->queue.value);
 		error = error == -ENODEV ? 0 : error;
 	}
-	steps = xalloc(table_size(&saved.entries) * sizeof(*steps));
-	table_for_each(struct entry, entry, &saved.entries) {
+	steps = xalloc(hash_map_size(&saved.entries) * sizeof(*steps));
+	hash_map_for_each(struct entry, entry, &saved.entries) {
 		int64_t holder;
 
 		if (error || !is_selected(tuner, entry))

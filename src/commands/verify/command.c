@@ -34,7 +34,7 @@ static enum exit_status verify(struct run_options options, bool disruptive)
 		return EXIT_CANNOT_RUN;
 	snprintf(fd, sizeof(fd), "%d", feed.fd);
 	options.session.command = argv;
-	status = run_and_judge_through(&options, verify_rules, &feed.stage);
+	status = run_and_check_through(&options, verify_rules, &feed.stage);
 	close(feed.fd);
 	return status;
 }

@@ -100,7 +100,7 @@ static bool attempt(struct trials *trials, struct deadline *deadline, const char
 	error = in_child(set_inside, deadline, sizeof(*deadline));
 	after_ns = host_clock_ns(deadline->clock);
 	if (error)
-		report_error(trials, make_name("setting a %s deadline", deadline->kind).text,
+		report_error(trials, format_text("setting a %s deadline", deadline->kind).text,
 			     error);
 	else if (!deadline->overslept && after_ns - before_ns > 2 * STARVED_NS)
 		return false;
@@ -125,8 +125,8 @@ void try_deadlines(struct trials *trials, const struct offsets *offsets)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		struct name what = make_name("the lateness of a %s deadline on %s", kinds[i].kind,
-					     clock_name(kinds[i].clock));
+		struct text512 what = format_text("the lateness of a %s deadline on %s",
+						  kinds[i].kind, clock_name(kinds[i].clock));
 		struct deadline deadline = kinds[i];
 		int tries = 0;
 

@@ -60,12 +60,12 @@ static void report_reads(struct trials *trials, const struct reads *reads)
 	for (int clock = 0; clock < CLOCK_KINDS; clock++)
 		if (is_fast(clock))
 			report_count(trials,
-				     make_name("fallbacks in %d reads of %s%s", READS,
-					       clock_name(clock), where)
+				     format_text("fallbacks in %d reads of %s%s", READS,
+						 clock_name(clock), where)
 					     .text,
 				     reads->fallbacks[clock], 0);
 	report_count(trials,
-		     make_name("fallbacks in %d calls of gettimeofday%s", READS, where).text,
+		     format_text("fallbacks in %d calls of gettimeofday%s", READS, where).text,
 		     reads->timeofday_fallbacks, 0);
 }
 

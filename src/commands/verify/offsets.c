@@ -26,7 +26,7 @@ static const struct offsets ahead = { 86400250000001, 172800750000002 },
 static const clockid_t clocks[] = { CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW, CLOCK_MONOTONIC_COARSE,
 				    CLOCK_BOOTTIME, CLOCK_REALTIME };
 
-struct reading {
+struct clock_reading {
 	struct offsets offsets;
 	clockid_t clock;
 	int (*take)(void *reading);
@@ -42,7 +42,7 @@ static int64_t offset_for(const struct offsets *offsets, clockid_t clock)
 
 static int by_syscall(void *data)
 {
-	struct reading *reading = data;
+	struct clock_reading *reading = data;
 
 	reading->value_ns = clock_syscall_ns(reading->clock);
 	return 0;
@@ -50,7 +50,7 @@ static int by_syscall(void *data)
 
 static int by_vdso(void *data)
 {
-	struct reading *reading = data;
+	struct clock_reading *reading = data;
 
 	reading->before_ns = clock_syscall_ns(reading->clock);
 	reading->value_ns = clock_ns(reading->clock);
@@ -61,7 +61,7 @@ static int by_vdso(void *data)
 static int by_uptime(void *data)
 {
 	char *text = read_text("/proc/uptime"), *fraction;
-	struct reading *reading = data;
+	struct clock_reading *reading = data;
 
 	if (!text)
 		return -errno;
@@ -73,7 +73,7 @@ static int by_uptime(void *data)
 
 static int by_child(void *data)
 {
-	return in_child(by_syscall, data, sizeof(struct reading));
+	return in_child(by_syscall, data, sizeof(struct clock_reading));
 }
 
 static int by_nested_namespace(void *data)
@@ -83,7 +83,7 @@ static int by_nested_namespace(void *data)
 
 static int read_inside(void *data)
 {
-	struct reading *reading = data;
+	struct clock_reading *reading = data;
 	int error = enter_new_namespace(&reading->offsets);
 
 	return error ? error : reading->take(reading);
@@ -105,10 +105,10 @@ static bool check_setup(struct trials *trials, int error)
 }
 
 /* The reading, less what the host's clock and the offset say that it should have been. */
-static bool try_reading(struct trials *trials, struct reading reading, const char *how,
+static bool try_reading(struct trials *trials, struct clock_reading reading, const char *how,
 			int64_t resolution_ns)
 {
-	struct name what = make_name("the error in %s %s", clock_name(reading.clock), how);
+	struct text512 what = format_text("the error in %s %s", clock_name(reading.clock), how);
 
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		int64_t step_ns = realtime_offset_ns(), before_ns = host_clock_ns(reading.clock),
@@ -141,15 +141,17 @@ static bool try_readings(struct trials *trials, struct offsets offsets)
 	bool fine = true;
 
 	for (size_t i = 0; fine && i < ARRAY_SIZE(clocks); i++)
-		fine = try_reading(trials, (struct reading){ offsets, clocks[i], by_syscall },
+		fine = try_reading(trials, (struct clock_reading){ offsets, clocks[i], by_syscall },
 				   "read by system call", 0);
 	if (fine && uptime_is_the_kernels())
-		fine = try_reading(trials, (struct reading){ offsets, CLOCK_BOOTTIME, by_uptime },
+		fine = try_reading(trials,
+				   (struct clock_reading){ offsets, CLOCK_BOOTTIME, by_uptime },
 				   "read from /proc/uptime", UPTIME_RESOLUTION_NS);
 	return fine &&
-	       try_reading(trials, (struct reading){ offsets, CLOCK_MONOTONIC, by_child },
+	       try_reading(trials, (struct clock_reading){ offsets, CLOCK_MONOTONIC, by_child },
 			   "read by a child", 0) &&
-	       try_reading(trials, (struct reading){ offsets, CLOCK_BOOTTIME, by_nested_namespace },
+	       try_reading(trials,
+			   (struct clock_reading){ offsets, CLOCK_BOOTTIME, by_nested_namespace },
 			   "read in a nested namespace", 0);
 }
 
@@ -161,10 +163,10 @@ void try_offsets_applied(struct trials *trials)
 	try_deadlines(trials, &behind);
 }
 
-static bool try_agreement(struct trials *trials, struct reading reading)
+static bool try_agreement(struct trials *trials, struct clock_reading reading)
 {
-	struct name what =
-		make_name("the vDSO's %s less the system call's", clock_name(reading.clock));
+	struct text512 what =
+		format_text("the vDSO's %s less the system call's", clock_name(reading.clock));
 
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		int64_t step_ns = realtime_offset_ns();
@@ -185,8 +187,8 @@ static bool try_agreement(struct trials *trials, struct reading reading)
 void try_vdso_agreement(struct trials *trials)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++)
-		if (!try_agreement(trials, (struct reading){ ahead, clocks[i], by_vdso }) ||
-		    !try_agreement(trials, (struct reading){ behind, clocks[i], by_vdso }))
+		if (!try_agreement(trials, (struct clock_reading){ ahead, clocks[i], by_vdso }) ||
+		    !try_agreement(trials, (struct clock_reading){ behind, clocks[i], by_vdso }))
 			return;
 }
 

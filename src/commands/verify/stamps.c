@@ -60,18 +60,18 @@ static int change_in_turn(const int files[2], int64_t *setback_ns)
 	return error;
 }
 
-static struct name mount_name(size_t index)
+static struct text512 mount_name(size_t index)
 {
 	const char *option = mounts[index].option;
 
-	return make_name("%s%s%s", mounts[index].type, option ? " with " : "",
-			 option ? option : "");
+	return format_text("%s%s%s", mounts[index].type, option ? " with " : "",
+			   option ? option : "");
 }
 
 static void try_pair(struct trials *trials, const int *files, size_t first, size_t second)
 {
-	struct name what = make_name("the largest step back in timestamps between %s and %s",
-				     mount_name(first).text, mount_name(second).text);
+	struct text512 what = format_text("the largest step back in timestamps between %s and %s",
+					  mount_name(first).text, mount_name(second).text);
 	int64_t offset_ns = realtime_offset_ns(), setback_ns;
 	int error = change_in_turn((int[]){ files[first], files[second] }, &setback_ns);
 
@@ -91,7 +91,7 @@ void try_stamp_order(struct trials *trials)
 		files[i] = open_file_on(mounts[i].type, mounts[i].option);
 		/* Only the patch series knows finetime. */
 		if (files[i] < 0 && !(mounts[i].option && files[i] == -EINVAL))
-			report_error(trials, make_name("mounting %s", mount_name(i).text).text,
+			report_error(trials, format_text("mounting %s", mount_name(i).text).text,
 				     files[i]);
 		for (size_t earlier = 0; files[i] >= 0 && earlier < i; earlier++)
 			if (files[earlier] >= 0)

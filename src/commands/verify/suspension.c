@@ -19,10 +19,10 @@
 /* More than a busy poll with a budget of one takes, and fewer than veth's ring holds. */
 #define BACKLOG 64
 
-struct trial {
+struct suspension_trial {
 	const char *what;
 	struct napi_tuning tuning;
-	int (*provoke)(struct trial *trial);
+	int (*provoke)(struct suspension_trial *trial);
 	struct wire wire;
 	int64_t suspended_ns, value;
 	bool spoilt;
@@ -34,7 +34,7 @@ static int64_t now_ns(void)
 }
 
 /* Wait until some packets have arrived or the time is up. Returns how many did. */
-static int await(struct trial *trial, int socket, int packets, int64_t until_ns)
+static int await(struct suspension_trial *trial, int socket, int packets, int64_t until_ns)
 {
 	int arrived = 0;
 
@@ -51,7 +51,7 @@ static int await(struct trial *trial, int socket, int packets, int64_t until_ns)
 }
 
 /* Take one packet through epoll. That leaves the queue masked, and then suspended. */
-static int suspend(struct trial *trial)
+static int suspend(struct suspension_trial *trial)
 {
 	int64_t sent_ns = now_ns();
 	struct epoll_event event;
@@ -72,7 +72,7 @@ static int suspend(struct trial *trial)
 	return 0;
 }
 
-static int hold(struct trial *trial)
+static int hold(struct suspension_trial *trial)
 {
 	int error = wire_send(&trial->wire, trial->wire.watched, BACKLOG);
 	struct epoll_event event;
@@ -85,7 +85,7 @@ static int hold(struct trial *trial)
 }
 
 /* The backlog is for a socket outside the set, so the application's own poll finds no event. */
-static int resume(struct trial *trial, bool by_closing)
+static int resume(struct suspension_trial *trial, bool by_closing)
 {
 	int error = wire_send(&trial->wire, trial->wire.unwatched, BACKLOG);
 	struct epoll_event event;
@@ -100,17 +100,17 @@ static int resume(struct trial *trial, bool by_closing)
 	return error;
 }
 
-static int go_idle(struct trial *trial)
+static int go_idle(struct suspension_trial *trial)
 {
 	return resume(trial, false);
 }
 
-static int close_set(struct trial *trial)
+static int close_set(struct suspension_trial *trial)
 {
 	return resume(trial, true);
 }
 
-static int stall(struct trial *trial)
+static int stall(struct suspension_trial *trial)
 {
 	int error = wire_send(&trial->wire, trial->wire.watched, 1);
 
@@ -123,7 +123,7 @@ static int stall(struct trial *trial)
 
 static int conduct(void *data)
 {
-	struct trial *trial = data;
+	struct suspension_trial *trial = data;
 	int error = wire_open(&trial->wire, &trial->tuning);
 
 	if (!error)
@@ -132,7 +132,7 @@ static int conduct(void *data)
 }
 
 /* Returns whether it has a value; if not, it has reported why. */
-static bool measure(struct trials *trials, struct trial *trial)
+static bool measure(struct trials *trials, struct suspension_trial *trial)
 {
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		int error;
@@ -155,7 +155,7 @@ static bool measure(struct trials *trials, struct trial *trial)
 	return false;
 }
 
-static void expect_none(struct trials *trials, struct trial trial)
+static void expect_none(struct trials *trials, struct suspension_trial trial)
 {
 	if (measure(trials, &trial))
 		report_count(trials, trial.what, trial.value, 0);
@@ -163,26 +163,28 @@ static void expect_none(struct trials *trials, struct trial trial)
 
 void try_suspension_holds(struct trials *trials)
 {
-	expect_none(trials, (struct trial){ "packets delivered while suspended",
-					    { 100, SHORT_NS, NEVER_NS },
-					    hold });
+	expect_none(trials, (struct suspension_trial){ "packets delivered while suspended",
+						       { 100, SHORT_NS, NEVER_NS },
+						       hold });
 }
 
 void try_suspension_resumes(struct trials *trials)
 {
-	expect_none(trials, (struct trial){ "packets still held a second after going idle",
-					    { 100, NEVER_NS / 2, NEVER_NS },
-					    go_idle });
-	expect_none(trials, (struct trial){ "packets still held a second after the last close",
-					    { 100, NEVER_NS / 2, NEVER_NS },
-					    close_set });
+	expect_none(trials,
+		    (struct suspension_trial){ "packets still held a second after going idle",
+					       { 100, NEVER_NS / 2, NEVER_NS },
+					       go_idle });
+	expect_none(trials,
+		    (struct suspension_trial){ "packets still held a second after the last close",
+					       { 100, NEVER_NS / 2, NEVER_NS },
+					       close_set });
 }
 
 void try_suspension_bounded(struct trials *trials)
 {
-	struct trial trial = { "the wait for a packet while the application stalls",
-			       { 100, NEVER_NS, TIMEOUT_NS },
-			       stall };
+	struct suspension_trial trial = { "the wait for a packet while the application stalls",
+					  { 100, NEVER_NS, TIMEOUT_NS },
+					  stall };
 
 	if (measure(trials, &trial))
 		report_time(trials, trial.what, trial.value, UNBOUNDED,

@@ -83,7 +83,8 @@ static int timed_switch(const char *name, struct pace *best)
 static void report_pace(struct trials *trials, const char *from, const char *to,
 			const struct pace *pace)
 {
-	struct name what = make_name("monotonic time's gain on the TSC from %s to %s", from, to);
+	struct text512 what =
+		format_text("monotonic time's gain on the TSC from %s to %s", from, to);
 
 	if (!jumped_ahead(pace) && (!pace->tolerance_ns || pace->tolerance_ns > STARVED_NS / 4))
 		report_unmeasured(trials, what.text, STARVED);
@@ -112,14 +113,14 @@ static void try_pair(struct trials *trials, const char *home, const char *away)
 	watcher.stop = true;
 	pthread_join(thread, NULL);
 	if (error) {
-		report_error(trials, make_name("switching between %s and %s", home, away).text,
+		report_error(trials, format_text("switching between %s and %s", home, away).text,
 			     error);
 		return;
 	}
-	report_time(
-		trials,
-		make_name("monotonic time's largest step back between %s and %s", home, away).text,
-		watcher.setback_ns, UNBOUNDED, NUM(0));
+	report_time(trials,
+		    format_text("monotonic time's largest step back between %s and %s", home, away)
+			    .text,
+		    watcher.setback_ns, UNBOUNDED, NUM(0));
 	report_pace(trials, home, away, &out);
 	report_pace(trials, away, home, &back);
 }

@@ -69,8 +69,8 @@ static const char *remedy_for(int error)
 void report_error(struct trials *trials, const char *step, int error)
 {
 	report_obstacle(trials, "anything",
-			make_name("%s failed (%s)", step,
-				  error == -ECHILD ? "its process was killed" : strerror(-error))
+			format_text("%s failed (%s)", step,
+				    error == -ECHILD ? "its process was killed" : strerror(-error))
 				.text,
 			remedy_for(-error));
 }

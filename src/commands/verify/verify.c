@@ -80,7 +80,7 @@ static int feed_trials(struct trial_feed *feed, const struct record *end)
 {
 	/* Opened again, as the writer shares this descriptor's position and may still be running.
 	 */
-	FILE *file = fopen(make_name("/proc/self/fd/%d", feed->fd).text, "re");
+	FILE *file = fopen(format_text("/proc/self/fd/%d", feed->fd).text, "re");
 	bool tried[ARRAY_SIZE(plan)] = { false };
 	char *line = NULL;
 	size_t size = 0;

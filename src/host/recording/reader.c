@@ -17,7 +17,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\r"
 
-struct reader {
+struct recording_reader {
 	const char *name;
 	struct sink *sink;
 	struct json_line json;
@@ -36,14 +36,14 @@ struct reader {
 	size_t spread_length, spread_from;
 };
 
-static int not_a_recording(const struct reader *reader, const char *why)
+static int not_a_recording(const struct recording_reader *reader, const char *why)
 {
 	return fail(EINVAL,
 		    "%s is not a slowpath recording (%s); make one with: slowpath trace -o FILE",
 		    reader->name, why);
 }
 
-static int bad_line(const struct reader *reader, const char *problem)
+static int bad_line(const struct recording_reader *reader, const char *problem)
 {
 	size_t number = reader->spread_from ? reader->spread_from : reader->line_number;
 
@@ -54,7 +54,7 @@ static int bad_line(const struct reader *reader, const char *problem)
 }
 
 /* Before its fields are read, since a later format may have other ones. */
-static int check_header(const struct reader *reader)
+static int check_header(const struct recording_reader *reader)
 {
 	const char *type = json_line_member(&reader->json, "type").text;
 	int64_t format = json_line_member(&reader->json, "format").integer;
@@ -69,7 +69,7 @@ static int check_header(const struct reader *reader)
 	return 0;
 }
 
-static int deliver(struct reader *reader, struct record *record)
+static int deliver(struct recording_reader *reader, struct record *record)
 {
 	const struct loss *loss = RECORD_AS(loss, record);
 
@@ -96,7 +96,7 @@ static int deliver(struct reader *reader, struct record *record)
 	return reader->sink->take(reader->sink, record);
 }
 
-static int read_object(struct reader *reader)
+static int read_object(struct recording_reader *reader)
 {
 	struct record foreign = { &foreign_type, reader->latest.time_ns, reader->latest.wall_ns };
 	int error = reader->begun ? 0 : check_header(reader);
@@ -112,7 +112,7 @@ static int read_object(struct reader *reader)
 	return error;
 }
 
-static int read_text(struct reader *reader, const char *text, size_t length, bool whole)
+static int read_text(struct recording_reader *reader, const char *text, size_t length, bool whole)
 {
 	if (json_line_parse(&reader->json, text, length))
 		return read_object(reader);
@@ -124,7 +124,7 @@ static int read_text(struct reader *reader, const char *text, size_t length, boo
 
 /* Such an object starts with a line that is only "{", and its other lines but the last are
  * indented. */
-static int read_spread(struct reader *reader, const char *text, size_t length)
+static int read_spread(struct recording_reader *reader, const char *text, size_t length)
 {
 	int error;
 
@@ -149,7 +149,7 @@ static int read_spread(struct reader *reader, const char *text, size_t length)
 	return error;
 }
 
-static int read_line(struct reader *reader, const struct line *line)
+static int read_line(struct recording_reader *reader, const struct line *line)
 {
 	const char *text = line->text;
 	size_t length;
@@ -176,7 +176,7 @@ static void add_damage(struct num *total, int64_t found)
 }
 
 /* The marks that an earlier reader left stay, since its output has a right count of its own. */
-static void mark_damage(const struct reader *reader, struct end *end)
+static void mark_damage(const struct recording_reader *reader, struct end *end)
 {
 	int64_t unexplained = subtract_clamped(end->lost.value, reader->lost);
 
@@ -193,7 +193,7 @@ static void mark_damage(const struct reader *reader, struct end *end)
 		end->missing_losses = NUM(unexplained);
 }
 
-static int finish(struct reader *reader)
+static int finish(struct recording_reader *reader)
 {
 	struct end stand_in = { .record = reader->latest, .truncated = NUM(true) };
 
@@ -208,7 +208,7 @@ static int finish(struct reader *reader)
 				  reader->end ? &reader->end->record : &stand_in.record);
 }
 
-static void warn_of_flaw(const struct reader *reader)
+static void warn_of_flaw(const struct recording_reader *reader)
 {
 	if (!reader->end)
 		log_warning(
@@ -220,7 +220,7 @@ static void warn_of_flaw(const struct reader *reader)
 			reader->name, end_flaw(reader->end).text);
 }
 
-static int read_lines(struct reader *reader, struct lines *lines)
+static int read_lines(struct recording_reader *reader, struct lines *lines)
 {
 	for (;;) {
 		struct line line;
@@ -243,7 +243,8 @@ static int read_lines(struct reader *reader, struct lines *lines)
 static int read_file(const char *path, struct sink *sink)
 {
 	bool standard_input = !strcmp(path, "-");
-	struct reader reader = { .name = standard_input ? "standard input" : path, .sink = sink };
+	struct recording_reader reader = { .name = standard_input ? "standard input" : path,
+					   .sink = sink };
 	int fd = standard_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	struct lines *lines;
 	int error;

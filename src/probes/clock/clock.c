@@ -94,7 +94,7 @@ static void release(struct probe_run *run)
 
 	switches_release(&state->switches);
 	steps_release(&state->steps);
-	table_clear(&state->steering.writers, NULL);
+	hash_map_clear(&state->steering.writers, NULL);
 }
 
 const struct probe clock_probe = {

@@ -18,7 +18,7 @@ struct switches {
 	char *complaint; /* the kernel's reason for distrusting the current clocksource */
 	int log;
 	unsigned int changes;
-	struct table requests; /* struct clock_switch_event, oldest first */
+	struct hash_map requests; /* struct clock_switch_event, oldest first */
 	uint64_t serial;
 	int64_t unanswered; /* requests in this interval */
 };
@@ -30,21 +30,21 @@ struct steps {
 	int64_t tai_offset_ns, sleep_ns;
 	int64_t unexplained_since_ns;
 	/* A step was reported since the timer was armed; or the timer fired, and none has been. */
-	bool witnessed, owed;
+	bool observed, owed;
 };
 
 struct steering {
-	struct table writers;
+	struct hash_map writers;
 	int leap_status;
 };
 
-struct continuity {
+struct continuity_state {
 	struct pace_mark mark;
 	unsigned int changes; /* as of the mark */
 };
 
 struct clock_state {
-	struct continuity continuity;
+	struct continuity_state continuity;
 	struct switches switches;
 	struct steps steps;
 	struct steering steering;

@@ -11,7 +11,7 @@ void continuity_flush(struct probe_run *run)
 		     switches = changes - state->continuity.changes;
 	struct pace pace;
 
-	state->continuity = (struct continuity){ to, changes };
+	state->continuity = (struct continuity_state){ to, changes };
 	if (!from.cycles || !switches || !counter_is_trusted() || !measure_pace(&from, &to, &pace))
 		return;
 	/* A switch during the calibration would have spoilt it. */

@@ -11,7 +11,7 @@
 /* ADJ_OFFSET_SINGLESHOT less ADJ_OFFSET: the call is adjtime(), in microseconds. */
 #define ADJ_ADJTIME 0x8000
 
-struct writer {
+struct adjtimex_caller {
 	struct actor actor;
 	struct clock_adjust record;
 };
@@ -33,11 +33,11 @@ void steering_prepare(struct steering *steering)
 	steering->leap_status = kernel_status() & LEAP_BITS;
 }
 
-static void emit_writer(struct probe_run *run, struct writer *writer)
+static void emit_writer(struct probe_run *run, struct adjtimex_caller *writer)
 {
 	writer->record.process = probe_process(run, &writer->actor);
 	probe_emit(run, &clock_adjust_type, &writer->record.record);
-	table_remove(&steering_of(run)->writers, writer);
+	hash_map_remove(&steering_of(run)->writers, writer);
 }
 
 static int64_t slew_ns(const struct adjustment *request)
@@ -78,14 +78,14 @@ static void apply(struct steering *steering, struct clock_adjust *record,
 void steering_event(struct probe_run *run, const struct clock_adjust_event *event)
 {
 	struct steering *steering = steering_of(run);
-	struct writer *writer;
+	struct adjtimex_caller *writer;
 
 	/* That is a step and nothing else. */
 	if (event->request.modes & ADJ_SETOFFSET &&
 	    !(event->request.modes & ~(ADJ_SETOFFSET | ADJ_NANO | ADJ_MICRO)))
 		return;
-	writer = table_get(&steering->writers, &event->actor, offsetof(struct actor, cgroup_id),
-			   sizeof(*writer), NULL);
+	writer = hash_map_get(&steering->writers, &event->actor, offsetof(struct actor, cgroup_id),
+			      sizeof(*writer), NULL);
 	writer->actor = event->actor;
 	apply(steering, &writer->record, &event->request);
 	if (writer->record.leap)
@@ -94,6 +94,6 @@ void steering_event(struct probe_run *run, const struct clock_adjust_event *even
 
 void steering_flush(struct probe_run *run)
 {
-	table_for_each(struct writer, writer, &steering_of(run)->writers)
+	hash_map_for_each(struct adjtimex_caller, writer, &steering_of(run)->writers)
 		emit_writer(run, writer);
 }

@@ -63,7 +63,7 @@ void steps_event(struct probe_run *run, const struct clock_step_event *event)
 	steps->slack_ns += step.error_ns.value;
 	if (event->cause == STEP_LEAP_SECOND)
 		steps->tai_offset_ns -= step.delta_ns.value;
-	steps->witnessed = !steps->owed;
+	steps->observed = !steps->owed;
 	steps->owed = false;
 	if (step.delta_ns.value)
 		probe_emit(run, &clock_step_type, &step.record);
@@ -125,7 +125,7 @@ static bool reconcile(struct probe_run *run, int64_t patience_ns)
 		if (now_ns - steps->unexplained_since_ns < (setting ? patience_ns : GRACE_NS))
 			return false;
 		report_rest(run, rest_ns, tai_ns);
-		steps->witnessed = !steps->owed;
+		steps->observed = !steps->owed;
 		steps->owed = false;
 	}
 	balance_books(steps, offset_ns, tai_ns);
@@ -161,8 +161,8 @@ static void clock_was_set(struct probe_run *run)
 	struct steps *steps = steps_of(run);
 
 	arm(steps->timer);
-	steps->owed |= !steps->witnessed;
-	steps->witnessed = false;
+	steps->owed |= !steps->observed;
+	steps->observed = false;
 	reconcile_soon(run);
 }
 

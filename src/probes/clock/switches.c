@@ -45,7 +45,7 @@ static void emit_change(struct probe_run *run, struct clock_source_change *chang
 
 static struct clock_switch_event *oldest_request(const struct switches *switches)
 {
-	return table_next(&switches->requests, NULL);
+	return hash_map_next(&switches->requests, NULL);
 }
 
 /* Writing an empty name or unbinding lets the kernel choose, so those fit any switch. */
@@ -73,7 +73,7 @@ static void drop_requests(struct probe_run *run, size_t count)
 		if (switches->log < 0)
 			switches->unanswered += lets_kernel_choose(request) ||
 						!asks_for(request, switches->current);
-		table_remove(&switches->requests, request);
+		hash_map_remove(&switches->requests, request);
 	}
 }
 
@@ -87,8 +87,8 @@ static void lose_requests(struct probe_run *run)
 	struct losses *losses = run->data;
 
 	probe_drain_events(run);
-	__sync_fetch_and_add(&losses->ring_full, table_size(&switches->requests));
-	table_clear(&switches->requests, NULL);
+	__sync_fetch_and_add(&losses->ring_full, hash_map_size(&switches->requests));
+	hash_map_clear(&switches->requests, NULL);
 }
 
 /* A switch that no hook showed: the log's complaint or a write to sysfs explains it. */
@@ -102,7 +102,7 @@ static void emit_inferred_change(struct probe_run *run, const char *name)
 
 	if (switches->complaint)
 		change.cause = causes[SWITCH_WATCHDOG];
-	table_for_each(struct clock_switch_event, request, &switches->requests) {
+	hash_map_for_each(struct clock_switch_event, request, &switches->requests) {
 		if (switches->complaint || used)
 			break;
 		looked_at++;
@@ -116,7 +116,7 @@ static void emit_inferred_change(struct probe_run *run, const char *name)
 		drop_requests(run, used - 1);
 	emit_change(run, &change);
 	if (used)
-		table_remove(&switches->requests, oldest_request(switches));
+		hash_map_remove(&switches->requests, oldest_request(switches));
 }
 
 static void read_log(struct probe_run *run)
@@ -163,7 +163,7 @@ void switches_flush(struct probe_run *run, bool last)
 
 	switches_poll(run);
 	if (last)
-		drop_requests(run, table_size(&switches->requests));
+		drop_requests(run, hash_map_size(&switches->requests));
 	if (switches->unanswered)
 		probe_lose(run, "clock.switches", "log_unread", switches->unanswered);
 	switches->unanswered = 0;
@@ -173,11 +173,11 @@ static void note_request(struct probe_run *run, const struct clock_switch_event 
 {
 	struct switches *switches = switches_of(run);
 
-	if (table_size(&switches->requests) == MAX_REQUESTS)
+	if (hash_map_size(&switches->requests) == MAX_REQUESTS)
 		drop_requests(run, 1);
 	switches->serial++;
-	memcpy(table_get(&switches->requests, &switches->serial, sizeof(switches->serial),
-			 sizeof(*event), NULL),
+	memcpy(hash_map_get(&switches->requests, &switches->serial, sizeof(switches->serial),
+			    sizeof(*event), NULL),
 	       event, sizeof(*event));
 	if (switches->log < 0)
 		probe_after(run, POLL_AFTER_REQUEST_NS, switches_poll);
@@ -240,7 +240,7 @@ void switches_release(struct switches *switches)
 {
 	if (switches->log > 0)
 		close(switches->log);
-	table_clear(&switches->requests, NULL);
+	hash_map_clear(&switches->requests, NULL);
 	free(switches->current);
 	free(switches->complaint);
 }

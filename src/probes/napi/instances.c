@@ -10,8 +10,8 @@
 #include "record/json.h"
 #include "record/types/promise.h"
 
-#define CENSUSES_WITH_READER 2
-#define CENSUSES_WITHOUT_READER 16
+#define SCANS_WITH_READER 2
+#define SCANS_WITHOUT_READER 16
 
 struct queue queue_of(const struct napi_identity *identity)
 {
@@ -146,7 +146,7 @@ static void emit_promises(struct probe_run *run, const struct instance *instance
 
 static void free_instance(void *instance)
 {
-	table_clear(&((struct instance *)instance)->sets, NULL);
+	hash_map_clear(&((struct instance *)instance)->sets, NULL);
 }
 
 static bool report_entry(void *context, const void *key, const void *value)
@@ -163,7 +163,7 @@ static bool report_entry(void *context, const void *key, const void *value)
 	/* Still being filled in. */
 	if (!entry->identity.napi_id)
 		return false;
-	instance = table_get(&state->instances, key, sizeof(__u32), sizeof(*instance), NULL);
+	instance = hash_map_get(&state->instances, key, sizeof(__u32), sizeof(*instance), NULL);
 	delta = advance(&instance->counts, entry);
 	received = memcmp(delta.packets, nothing.packets, sizeof(delta.packets)) != 0;
 	if (received || delta.batches)
@@ -180,16 +180,16 @@ static bool report_entry(void *context, const void *key, const void *value)
 	announce(run, instance, &entry->identity, &entry->config);
 	/* Traffic has begun, so look at once for who reads it; but do not go on looking. */
 	if (received && entry->config.irq_suspend_timeout_ns &&
-	    instance->censuses_asked < (table_size(&instance->sets) ? CENSUSES_WITH_READER
-								    : CENSUSES_WITHOUT_READER)) {
-		instance->censuses_asked++;
-		state->wants_epoll_census = true;
+	    instance->scans_asked <
+		    (hash_map_size(&instance->sets) ? SCANS_WITH_READER : SCANS_WITHOUT_READER)) {
+		instance->scans_asked++;
+		state->wants_epoll_scan = true;
 	}
-	if (!state->census_whole || entry->census == data->census)
+	if (!state->scan_whole || entry->scan == data->scan)
 		return false;
 	emit_settings(run, instance, true);
 	free_instance(instance);
-	table_remove(&state->instances, instance);
+	hash_map_remove(&state->instances, instance);
 	return true;
 }
 
@@ -200,5 +200,5 @@ void napi_report_instances(struct probe_run *run)
 
 void napi_free_instances(struct napi_state *state)
 {
-	table_clear(&state->instances, free_instance);
+	hash_map_clear(&state->instances, free_instance);
 }

@@ -58,7 +58,7 @@ static const struct signal signals[] = {
 	[NAPI_INSTANCES] = {
 		.name = "instances",
 		.without = "a queue is not seen until it is polled",
-		.sources = { { BY_SCAN, HOOKS(HOOK("napi_census")) } },
+		.sources = { { BY_SCAN, HOOKS(HOOK("napi_scan")) } },
 	},
 	[NAPI_SUSPENSION] = {
 		.name = "suspension",
@@ -85,31 +85,30 @@ static const struct signal signals[] = {
 		.name = "epoll_sets",
 		.without = "an epoll set is not seen until it returns events; listing them takes BTF and the host's pid namespace",
 		NEEDS_SUSPENSION,
-		.sources = { { BY_SCAN, HOOKS(HOOK("napi_epoll_census")), NULL, iterators_see_every_task, "listing epoll sets takes the host's pid namespace" } },
+		.sources = { { BY_SCAN, HOOKS(HOOK("napi_epoll_scan")), NULL, iterators_see_every_task, "listing epoll sets takes the host's pid namespace" } },
 	},
 };
 
 static const char *const endings[EPISODE_ENDINGS] = { "idle", "close", "timeout", "deferral",
 						      "disabled" };
 
-static int take_census(struct probe_run *run)
+static int run_scan(struct probe_run *run)
 {
 	struct napi_state *state = run->state;
-	int result =
-		probe_mechanism(run, NAPI_INSTANCES) ? run_program(run->bpf, "napi_census") : 0;
+	int result = probe_mechanism(run, NAPI_INSTANCES) ? run_program(run->bpf, "napi_scan") : 0;
 
-	state->census_whole = result > 0;
+	state->scan_whole = result > 0;
 	return result < 0 ? result : 0;
 }
 
-struct search {
+struct interface_search {
 	const char *interface;
 	bool found;
 };
 
 static bool look_for_interface(void *context, const void *key, const void *value)
 {
-	struct search *search = context;
+	struct interface_search *search = context;
 
 	search->found |=
 		!strcmp(((const struct napi_entry *)value)->identity.interface, search->interface);
@@ -118,8 +117,8 @@ static bool look_for_interface(void *context, const void *key, const void *value
 
 static int prepare(struct probe_run *run)
 {
-	struct search search = { .interface = run->options->scope.interface };
-	int error = take_census(run);
+	struct interface_search search = { .interface = run->options->scope.interface };
+	int error = run_scan(run);
 
 	/* A command may yet create it. */
 	if (error || !search.interface || run->options->command)
@@ -141,7 +140,7 @@ static int prepare(struct probe_run *run)
 static void start(struct probe_run *run)
 {
 	napi_report_instances(run);
-	napi_take_epoll_census(run);
+	napi_run_epoll_scan(run);
 }
 
 static void flush(struct probe_run *run, bool last)
@@ -151,17 +150,17 @@ static void flush(struct probe_run *run, bool last)
 
 	if (run->restating)
 		napi_forget_sets(run);
-	probe_fail(run, take_census(run));
+	probe_fail(run, run_scan(run));
 	napi_report_instances(run);
 	/* No hook shows a set that never suspends. This visits every open file, so ever less often.
 	 */
-	if (last || state->wants_epoll_census || now_ns >= state->epoll_census_due_ns)
-		napi_take_epoll_census(run);
-	state->wants_epoll_census = false;
-	if (now_ns >= state->epoll_census_due_ns) {
-		if (state->epoll_census_gap_ns < 60 * NSEC_PER_SEC)
-			state->epoll_census_gap_ns = 2 * state->epoll_census_gap_ns + NSEC_PER_SEC;
-		state->epoll_census_due_ns = now_ns + state->epoll_census_gap_ns;
+	if (last || state->wants_epoll_scan || now_ns >= state->epoll_scan_due_ns)
+		napi_run_epoll_scan(run);
+	state->wants_epoll_scan = false;
+	if (now_ns >= state->epoll_scan_due_ns) {
+		if (state->epoll_scan_gap_ns < 60 * NSEC_PER_SEC)
+			state->epoll_scan_gap_ns = 2 * state->epoll_scan_gap_ns + NSEC_PER_SEC;
+		state->epoll_scan_due_ns = now_ns + state->epoll_scan_gap_ns;
 	}
 }
 
@@ -187,8 +186,8 @@ static void release(struct probe_run *run)
 	struct napi_state *state = run->state;
 
 	napi_free_instances(state);
-	table_clear(&state->followed_sets, NULL);
-	table_clear(&state->unbound_sets, NULL);
+	hash_map_clear(&state->followed_sets, NULL);
+	hash_map_clear(&state->unbound_sets, NULL);
 }
 
 const struct probe napi_probe = {

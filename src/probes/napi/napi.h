@@ -21,19 +21,19 @@ struct instance {
 	struct napi_config config;
 	struct napi_counts counts;
 	struct batch_peak batch_peak;
-	struct table sets; /* the epoll sets reported for it */
+	struct hash_map sets; /* the epoll sets reported for it */
 	bool announced;
-	unsigned int censuses_asked;
+	unsigned int scans_asked;
 };
 
 struct napi_state {
-	struct table instances;	    /* by id */
-	struct table unbound_sets;  /* reported without a queue */
-	struct table followed_sets; /* every set reported, by process and descriptor */
+	struct hash_map instances;     /* by id */
+	struct hash_map unbound_sets;  /* reported without a queue */
+	struct hash_map followed_sets; /* every set reported, by process and descriptor */
 	uint64_t set_versions;
-	bool census_whole;
-	bool wants_epoll_census;
-	int64_t epoll_census_due_ns, epoll_census_gap_ns;
+	bool scan_whole;
+	bool wants_epoll_scan;
+	int64_t epoll_scan_due_ns, epoll_scan_gap_ns;
 };
 
 /* The text is good as long as the identity is. */
@@ -44,7 +44,7 @@ void napi_free_instances(struct napi_state *state);
 
 /* Report a set, unless it already has been as it is. instance may be NULL. */
 void napi_report_set(struct probe_run *run, struct instance *instance, const struct epoll_set *set);
-void napi_take_epoll_census(struct probe_run *run);
+void napi_run_epoll_scan(struct probe_run *run);
 /* Have this interval report every set again. */
 void napi_forget_sets(struct probe_run *run);
 

@@ -57,7 +57,7 @@ static const struct signal signals[] = {
 	[STAMPS_MOUNTS] = {
 		.name = "mounts",
 		.without = "mounts are not listed",
-		.sources = { { BY_SCAN, HOOKS(HOOK("stamps_census")) } },
+		.sources = { { BY_SCAN, HOOKS(HOOK("stamps_scan")) } },
 	},
 };
 
@@ -66,9 +66,10 @@ static const struct signal signals[] = {
 	"autofs binfmt_misc bpf cgroup cgroup2 configfs debugfs devpts devtmpfs efivarfs fusectl " \
 	"hugetlbfs mqueue nsfs proc pstore securityfs selinuxfs sysfs tracefs"
 
-struct state {
-	struct table reported; /* each description of a mount, with the scan that last found it */
-	struct table points;   /* by device: where its root is mounted */
+struct stamps_state {
+	struct hash_map
+		reported;	/* each description of a mount, with the scan that last found it */
+	struct hash_map points; /* by device: where its root is mounted */
 	int64_t scans, tick_ns;
 	bool fast_clock, silent;
 };
@@ -78,7 +79,7 @@ static void free_point(void *point)
 	free(*(char **)point);
 }
 
-static const char *mode_of(const struct state *state, const struct mount *mount,
+static const char *mode_of(const struct stamps_state *state, const struct mount *mount,
 			   const struct superblock *sb)
 {
 	if (sb->granularity_ns >= state->tick_ns)
@@ -92,13 +93,13 @@ static void note_mount(void *context, const struct mount *mount)
 {
 	struct stamp_mount record = { .mount = mount->point, .filesystem = mount->type };
 	struct probe_run *run = context;
-	struct state *state = run->state;
+	struct stamps_state *state = run->state;
 	struct superblock sb;
 	bool fresh, by_tick;
 
 	if (!strcmp(mount->root, "/")) {
-		char **point = table_get(&state->points, &mount->device, sizeof(mount->device),
-					 sizeof(*point), NULL);
+		char **point = hash_map_get(&state->points, &mount->device, sizeof(mount->device),
+					    sizeof(*point), NULL);
 
 		if (!*point)
 			*point = xstrdup(mount->point);
@@ -110,16 +111,16 @@ static void note_mount(void *context, const struct mount *mount)
 	by_tick = !strcmp(record.mode, "coarse") && sb.granularity_ns < state->tick_ns;
 	record.granularity_ns = NUM(sb.granularity_ns);
 	record.resolution_ns = NUM(by_tick ? state->tick_ns : sb.granularity_ns);
-	*(int64_t *)table_get_named(&state->reported, sizeof(int64_t), &fresh, "%u %u %s %s",
-				    mount->device, sb.granularity_ns, record.mode, mount->point) =
-		state->scans;
+	*(int64_t *)hash_map_get_named(&state->reported, sizeof(int64_t), &fresh, "%u %u %s %s",
+				       mount->device, sb.granularity_ns, record.mode,
+				       mount->point) = state->scans;
 	if (fresh)
 		probe_emit(run, &stamp_mount_type, &record.record);
 }
 
 static void read_mounts(struct probe_run *run, bool silent)
 {
-	struct state *state = run->state;
+	struct stamps_state *state = run->state;
 
 	state->silent = silent;
 	probe_fail(run, for_each_mount(note_mount, run));
@@ -128,7 +129,7 @@ static void read_mounts(struct probe_run *run, bool silent)
 static void scan_mounts(struct probe_run *run)
 {
 	char *clocksource = current_clocksource();
-	struct state *state = run->state;
+	struct stamps_state *state = run->state;
 	struct timespec tick = { 0 };
 
 	clock_getres(CLOCK_REALTIME_COARSE, &tick);
@@ -137,24 +138,24 @@ static void scan_mounts(struct probe_run *run)
 	state->scans++;
 	free(clocksource);
 	if (probe_mechanism(run, STAMPS_MOUNTS))
-		probe_fail(run, run_program(run->bpf, "stamps_census"));
-	table_clear(&state->points, free_point);
+		probe_fail(run, run_program(run->bpf, "stamps_scan"));
+	hash_map_clear(&state->points, free_point);
 	read_mounts(run, false);
 	probe_fail(run, map_clear(run->bpf, "stamps_superblocks"));
-	table_for_each(int64_t, scan, &state->reported)
+	hash_map_for_each(int64_t, scan, &state->reported)
 		if (*scan != state->scans)
-			table_remove(&state->reported, scan);
+			hash_map_remove(&state->reported, scan);
 }
 
 static const char *mount_point(struct probe_run *run, uint32_t device)
 {
-	struct state *state = run->state;
-	char **point = table_find(&state->points, &device, sizeof(device));
+	struct stamps_state *state = run->state;
+	char **point = hash_map_find(&state->points, &device, sizeof(device));
 
 	/* It may be newer than the last scan; if it is in another namespace, look only once. */
 	if (!point) {
 		read_mounts(run, true);
-		point = table_get(&state->points, &device, sizeof(device), sizeof(*point), NULL);
+		point = hash_map_get(&state->points, &device, sizeof(device), sizeof(*point), NULL);
 	}
 	return *point;
 }
@@ -191,7 +192,7 @@ static void event(struct probe_run *run, const struct event_header *header)
 					      [STAMP_RING_WRITE] = "io_uring",
 					      [STAMP_AIO_WRITE] = "aio" };
 	const struct stamp_event *event = (const void *)header;
-	const struct state *state = run->state;
+	const struct stamps_state *state = run->state;
 	char *path = path_of(run, event);
 	struct stamp_collision collision = {
 		.file = path,
@@ -250,7 +251,7 @@ static void start(struct probe_run *run)
 static void flush(struct probe_run *run, bool last)
 {
 	if (run->restating)
-		table_clear(&((struct state *)run->state)->reported, NULL);
+		hash_map_clear(&((struct stamps_state *)run->state)->reported, NULL);
 	if (probe_mechanism(run, STAMPS_MAPPINGS))
 		probe_fail(run, run_program(run->bpf, "stamps_forget_unmapped"));
 	scan_mounts(run);
@@ -258,10 +259,10 @@ static void flush(struct probe_run *run, bool last)
 
 static void release(struct probe_run *run)
 {
-	struct state *state = run->state;
+	struct stamps_state *state = run->state;
 
-	table_clear(&state->reported, NULL);
-	table_clear(&state->points, free_point);
+	hash_map_clear(&state->reported, NULL);
+	hash_map_clear(&state->points, free_point);
 }
 
 const struct probe stamps_probe = {
@@ -269,7 +270,7 @@ const struct probe stamps_probe = {
 	.help = "file timestamps: each mount's granularity, and changes that they hide",
 	.signals = signals,
 	.signal_count = ARRAY_SIZE(signals),
-	.state_size = sizeof(struct state),
+	.state_size = sizeof(struct stamps_state),
 	.start = start,
 	.event = event,
 	.flush = flush,

@@ -14,31 +14,31 @@
 /* The same when the run is over, and its user is waiting. */
 #define LAST_SETTLING_NS (250 * NSEC_PER_MSEC)
 
-struct share {
+struct offset_group {
 	struct timens_member oldest;
 	int64_t processes;
 	bool in_scope, ended;
 };
 
-struct container {
-	struct table shares; /* by offsets */
+struct scanned_container {
+	struct hash_map shares; /* by offsets */
 	bool uses_namespace, in_scope, visited;
 };
 
 /* Tells one set of offsets from another, whatever order they were met in. */
 struct reported {
 	uint64_t fingerprint;
-	int64_t census;
+	int64_t scan;
 };
 
-struct census {
+struct member_scan {
 	struct probe_run *run;
-	struct table containers, namespaces;
+	struct hash_map containers, namespaces;
 	int64_t settled_before_ns;
 	bool in_use, unsettled;
 };
 
-static void announce(struct census *census, const struct timens_member *member,
+static void announce(struct member_scan *scan, const struct timens_member *member,
 		     const struct timens *ns)
 {
 	struct timens_offsets record = { .time = namespace_of(ns), .cause = "present" };
@@ -46,18 +46,20 @@ static void announce(struct census *census, const struct timens_member *member,
 
 	if (!ns->inum || ns->inum == INITIAL_TIME_NS)
 		return;
-	table_get(&census->namespaces, &ns->inum, sizeof(ns->inum), 0, &first);
+	hash_map_get(&scan->namespaces, &ns->inum, sizeof(ns->inum), 0, &first);
 	if (!first)
 		return;
 	record.for_children = NUM_IF(ns->inum != member->own.inum, true);
-	record.process = probe_process(census->run, &member->actor);
-	probe_emit(census->run, &timens_offsets_type, &record.record);
+	record.process = probe_process(scan->run, &member->actor);
+	probe_emit(scan->run, &timens_offsets_type, &record.record);
 }
 
-static struct share *add_member(struct container *container, const struct timens_member *member)
+static struct offset_group *add_member(struct scanned_container *container,
+				       const struct timens_member *member)
 {
-	struct share *share = table_get(&container->shares, &member->own,
-					offsetof(struct timens, inum), sizeof(*share), NULL);
+	struct offset_group *share =
+		hash_map_get(&container->shares, &member->own, offsetof(struct timens, inum),
+			     sizeof(*share), NULL);
 
 	container->uses_namespace |= member->own.inum != INITIAL_TIME_NS;
 	container->in_scope |= member->in_scope;
@@ -72,34 +74,34 @@ static struct share *add_member(struct container *container, const struct timens
 static void count_member(void *context, const void *item)
 {
 	const struct timens_member *member = item;
-	struct census *census = context;
-	struct timens_state *state = census->run->state;
+	struct member_scan *scan = context;
+	struct timens_state *state = scan->run->state;
 
 	if (member->is_self) {
 		state->own = member->place;
 		return;
 	}
-	if (member->in_scope && (state->censuses == 1 || census->run->restating)) {
-		announce(census, member, &member->own);
-		announce(census, member, &member->for_children);
+	if (member->in_scope && (state->scans == 1 || scan->run->restating)) {
+		announce(scan, member, &member->own);
+		announce(scan, member, &member->for_children);
 	}
-	census->in_use |= member->own.inum != INITIAL_TIME_NS;
+	scan->in_use |= member->own.inum != INITIAL_TIME_NS;
 	if (!member->stands_apart)
-		add_member(table_get(&census->containers, &member->place, sizeof(member->place),
-				     sizeof(struct container), NULL),
+		add_member(hash_map_get(&scan->containers, &member->place, sizeof(member->place),
+					sizeof(struct scanned_container), NULL),
 			   member);
 }
 
-static bool take_outsiders(void *census, const void *key, const void *member)
+static bool take_outsiders(void *scan, const void *key, const void *member)
 {
-	count_member(census, member);
+	count_member(scan, member);
 	return true;
 }
 
 /* From the heap, or NULL. */
-static char *cgroup_of(struct probe_run *run, const struct container *container)
+static char *cgroup_of(struct probe_run *run, const struct scanned_container *container)
 {
-	table_for_each(struct share, share, &container->shares) {
+	hash_map_for_each(struct offset_group, share, &container->shares) {
 		const struct timens_member *member = &share->oldest;
 		char *cgroup = xstrdup(probe_placing_path(run, &member->actor));
 
@@ -112,9 +114,10 @@ static char *cgroup_of(struct probe_run *run, const struct container *container)
 	return NULL;
 }
 
-static const struct timens_place *place_of(const struct container *container)
+static const struct timens_place *place_of(const struct scanned_container *container)
 {
-	return &((const struct share *)table_next(&container->shares, NULL))->oldest.place;
+	return &((const struct offset_group *)hash_map_next(&container->shares, NULL))
+			->oldest.place;
 }
 
 /* slowpath's group, or the one that started it in a pid namespace of its own. */
@@ -129,7 +132,7 @@ static bool is_own(const struct timens_state *state, const struct timens_place *
  * The container's cgroup, from the heap; or NULL if it is no container. Login sessions and the like
  * hold unrelated processes, which may well differ.
  */
-static char *identify(struct probe_run *run, const struct container *container)
+static char *identify(struct probe_run *run, const struct scanned_container *container)
 {
 	const struct timens_place *place = place_of(container);
 	bool own = is_own(run->state, place);
@@ -140,7 +143,7 @@ static char *identify(struct probe_run *run, const struct container *container)
 	cgroup = cgroup_of(run, container);
 	if (!cgroup) {
 		/* Without its cgroup's name, a split cannot be told from a login session. */
-		if (table_size(&container->shares) > 1)
+		if (hash_map_size(&container->shares) > 1)
 			probe_lose(run, "timens.members", "cgroup_unnamed", 1);
 		return NULL;
 	}
@@ -151,11 +154,11 @@ static char *identify(struct probe_run *run, const struct container *container)
 	return NULL;
 }
 
-static uint64_t fingerprint(const struct container *container)
+static uint64_t fingerprint(const struct scanned_container *container)
 {
 	uint64_t sum = 0;
 
-	table_for_each(struct share, share, &container->shares) {
+	hash_map_for_each(struct offset_group, share, &container->shares) {
 		uint64_t mixed = (uint64_t)share->oldest.own.monotonic_ns * 0x9e3779b97f4a7c15 +
 				 share->oldest.own.boottime_ns + 1;
 
@@ -164,17 +167,17 @@ static uint64_t fingerprint(const struct container *container)
 	return sum;
 }
 
-static void emit_shares(struct probe_run *run, const struct container *container,
+static void emit_shares(struct probe_run *run, const struct scanned_container *container,
 			const char *cgroup)
 {
-	table_for_each(struct share, share, &container->shares) {
+	hash_map_for_each(struct offset_group, share, &container->shares) {
 		struct timens_members record = {
 			.container = cgroup,
 			.pid_ns = NUM(share->oldest.place.pid_ns),
-			.census = NUM(((struct timens_state *)run->state)->censuses),
+			.census = NUM(((struct timens_state *)run->state)->scans),
 			.time = namespace_of(&share->oldest.own),
 			.processes = NUM(share->processes),
-			.sets = NUM(table_size(&container->shares)),
+			.sets = NUM(hash_map_size(&container->shares)),
 			.ended = NUM_IF(share->ended, true),
 			.out_of_scope = NUM_IF(!share->in_scope, true),
 			.process = probe_process(run, &share->oldest.actor),
@@ -184,92 +187,92 @@ static void emit_shares(struct probe_run *run, const struct container *container
 	}
 }
 
-static void leave_out_newcomers(struct census *census, struct container *container)
+static void leave_out_newcomers(struct member_scan *scan, struct scanned_container *container)
 {
-	const struct share *eldest = table_next(&container->shares, NULL);
+	const struct offset_group *eldest = hash_map_next(&container->shares, NULL);
 
-	table_for_each(struct share, share, &container->shares)
+	hash_map_for_each(struct offset_group, share, &container->shares)
 		if (share->oldest.actor.started_ns < eldest->oldest.actor.started_ns)
 			eldest = share;
-	table_for_each(struct share, share, &container->shares) {
+	hash_map_for_each(struct offset_group, share, &container->shares) {
 		if (share == eldest ||
-		    (int64_t)share->oldest.actor.started_ns < census->settled_before_ns)
+		    (int64_t)share->oldest.actor.started_ns < scan->settled_before_ns)
 			continue;
-		table_remove(&container->shares, share);
-		census->unsettled = true;
+		hash_map_remove(&container->shares, share);
+		scan->unsettled = true;
 	}
 }
 
-static void report_container(struct census *census, struct container *container)
+static void report_container(struct member_scan *scan, struct scanned_container *container)
 {
-	struct timens_state *state = census->run->state;
-	char *cgroup = identify(census->run, container);
+	struct timens_state *state = scan->run->state;
+	char *cgroup = identify(scan->run, container);
 	struct reported *reported;
 	bool fresh;
 
 	if (!cgroup)
 		return;
-	leave_out_newcomers(census, container);
-	reported = table_get(&state->containers, place_of(container), sizeof(struct timens_place),
-			     sizeof(*reported), &fresh);
-	reported->census = state->censuses;
+	leave_out_newcomers(scan, container);
+	reported = hash_map_get(&state->containers, place_of(container),
+				sizeof(struct timens_place), sizeof(*reported), &fresh);
+	reported->scan = state->scans;
 	if (fresh || reported->fingerprint != fingerprint(container))
-		emit_shares(census->run, container, cgroup);
+		emit_shares(scan->run, container, cgroup);
 	reported->fingerprint = fingerprint(container);
 	free(cgroup);
 }
 
 static void free_container(void *container)
 {
-	table_clear(&((struct container *)container)->shares, NULL);
+	hash_map_clear(&((struct scanned_container *)container)->shares, NULL);
 }
 
 /* Returns whether every process that differs from its container was old enough to judge. */
-static bool take_census(struct probe_run *run, int64_t settling_ns)
+static bool run_scan(struct probe_run *run, int64_t settling_ns)
 {
 	struct timens_state *state = run->state;
-	struct census census = {
+	struct member_scan scan = {
 		.run = run,
 		.settled_before_ns = host_clock_ns(CLOCK_BOOTTIME) - settling_ns,
 	};
 
 	if (!probe_mechanism(run, TIMENS_MEMBERS))
 		return true;
-	state->censuses++;
-	probe_fail(run, run_iterator(run->bpf, "timens_census", sizeof(struct timens_member),
-				     count_member, &census));
+	state->scans++;
+	probe_fail(run, run_iterator(run->bpf, "timens_scan", sizeof(struct timens_member),
+				     count_member, &scan));
 	if (state->own.pid_ns != INITIAL_PID_NS)
-		probe_fail(run, map_for_each(run->bpf, "timens_outside", take_outsiders, &census));
-	state->in_use = census.in_use;
-	table_for_each(struct container, container, &census.containers)
-		report_container(&census, container);
-	table_for_each(struct reported, reported, &state->containers)
-		if (reported->census != state->censuses)
-			table_remove(&state->containers, reported);
-	table_clear(&census.containers, free_container);
-	table_clear(&census.namespaces, NULL);
-	return !census.unsettled;
+		probe_fail(run, map_for_each(run->bpf, "timens_outside", take_outsiders, &scan));
+	state->in_use = scan.in_use;
+	hash_map_for_each(struct scanned_container, container, &scan.containers)
+		report_container(&scan, container);
+	hash_map_for_each(struct reported, reported, &state->containers)
+		if (reported->scan != state->scans)
+			hash_map_remove(&state->containers, reported);
+	hash_map_clear(&scan.containers, free_container);
+	hash_map_clear(&scan.namespaces, NULL);
+	return !scan.unsettled;
 }
 
-void timens_take_census(struct probe_run *run)
+void timens_run_scan(struct probe_run *run)
 {
-	if (!take_census(run, SETTLING_NS))
-		probe_after(run, SETTLING_NS, timens_take_census);
+	if (!run_scan(run, SETTLING_NS))
+		probe_after(run, SETTLING_NS, timens_run_scan);
 }
 
-void timens_take_last_census(struct probe_run *run)
+void timens_run_last_scan(struct probe_run *run)
 {
-	if (take_census(run, LAST_SETTLING_NS))
+	if (run_scan(run, LAST_SETTLING_NS))
 		return;
 	usleep(LAST_SETTLING_NS / NSEC_PER_USEC);
-	take_census(run, LAST_SETTLING_NS);
+	run_scan(run, LAST_SETTLING_NS);
 	probe_drain_events(run);
 }
 
 void timens_report_stray(struct probe_run *run, const struct timens_stray_event *event)
 {
 	struct timens_state *state = run->state;
-	struct container container = { 0 };
+	struct scanned_container container = { 0 };
 	char *cgroup;
 
 	state->strays_reported = true;
@@ -277,7 +280,7 @@ void timens_report_stray(struct probe_run *run, const struct timens_stray_event 
 	add_member(&container, &event->ended)->ended = true;
 	cgroup = identify(run, &container);
 	if (cgroup) {
-		state->censuses++;
+		state->scans++;
 		emit_shares(run, &container, cgroup);
 	}
 	free(cgroup);
@@ -288,5 +291,5 @@ void timens_release(struct probe_run *run)
 {
 	struct timens_state *state = run->state;
 
-	table_clear(&state->containers, NULL);
+	hash_map_clear(&state->containers, NULL);
 }

@@ -9,7 +9,7 @@
 #include "probes/vdso/hooks.h"
 
 /* Long enough for a container's start-up to settle, short enough to catch a brief job. */
-#define CENSUS_AFTER_ENTRY_NS (100 * NSEC_PER_MSEC)
+#define SCAN_AFTER_ENTRY_NS (100 * NSEC_PER_MSEC)
 
 #define CHANGING_CALLS \
 	SYS64_setns, SYS64_execve, SYS64_execveat, SYS32_setns, SYS32_execve, SYS32_execveat
@@ -92,7 +92,7 @@ static const struct signal signals[] = {
 		.name = "members",
 		.without = "existing namespaces and their processes are not listed",
 		NEEDS_NAMESPACES,
-		.sources = { { BY_SCAN, HOOKS(HOOK("timens_census"), HOOK("timens_exit")) } },
+		.sources = { { BY_SCAN, HOOKS(HOOK("timens_scan"), HOOK("timens_exit")) } },
 	},
 };
 
@@ -127,7 +127,7 @@ static void emit_entry(struct probe_run *run, const struct timens_enter_event *e
 
 	probe_emit(run, &timens_enter_type, &record.record);
 	if (!state->in_use)
-		probe_after(run, CENSUS_AFTER_ENTRY_NS, timens_take_census);
+		probe_after(run, SCAN_AFTER_ENTRY_NS, timens_run_scan);
 	state->in_use = true;
 }
 
@@ -167,15 +167,15 @@ static void flush(struct probe_run *run, bool last)
 
 	probe_take_counts(run, "timens_counts", emit_count);
 	if (run->restating)
-		table_clear(&state->containers, NULL);
+		hash_map_clear(&state->containers, NULL);
 	if (state->strays_reported)
 		probe_fail(run, map_clear(run->bpf, "timens_strays"));
 	state->strays_reported = false;
-	/* A census visits every task, so idle hosts skip it. The last one covers any lost entry. */
+	/* A scan visits every task, so idle hosts skip it. The last one covers any lost entry. */
 	if (last)
-		timens_take_last_census(run);
+		timens_run_last_scan(run);
 	else if (state->in_use || run->restating || !probe_mechanism(run, TIMENS_ENTRIES_SIGNAL))
-		timens_take_census(run);
+		timens_run_scan(run);
 }
 
 const struct probe timens_probe = {
@@ -185,7 +185,7 @@ const struct probe timens_probe = {
 	.signals = signals,
 	.signal_count = ARRAY_SIZE(signals),
 	.state_size = sizeof(struct timens_state),
-	.start = timens_take_census,
+	.start = timens_run_scan,
 	.event = event,
 	.flush = flush,
 	.release = timens_release,

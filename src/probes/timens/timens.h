@@ -16,9 +16,9 @@ enum {
 };
 
 struct timens_state {
-	struct table containers; /* what was last reported of each */
-	struct timens_place own; /* slowpath's */
-	int64_t censuses;
+	struct hash_map containers; /* what was last reported of each */
+	struct timens_place own;    /* slowpath's */
+	int64_t scans;
 	bool strays_reported; /* in this interval */
 	bool in_use;	      /* some process is, or lately was, outside the initial namespace */
 };
@@ -30,8 +30,8 @@ static inline struct time_namespace namespace_of(const struct timens *ns)
 }
 
 /* Report containers whose offsets have changed, and the first time every namespace. */
-void timens_take_census(struct probe_run *run);
-void timens_take_last_census(struct probe_run *run);
+void timens_run_scan(struct probe_run *run);
+void timens_run_last_scan(struct probe_run *run);
 
 void timens_report_stray(struct probe_run *run, const struct timens_stray_event *event);
 

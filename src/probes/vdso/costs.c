@@ -54,13 +54,14 @@ void measure_costs(struct costs *costs, const char *clocksource)
 {
 	int64_t read_ns;
 
-	if (costs->bare_ns <= 0 || table_find(&costs->fine_ns, clocksource, strlen(clocksource)) ||
+	if (costs->bare_ns <= 0 ||
+	    hash_map_find(&costs->fine_ns, clocksource, strlen(clocksource)) ||
 	    !clocksource_is_current(clocksource))
 		return;
 	read_ns = time_calls(CLOCK_MONOTONIC) - time_calls(CLOCK_MONOTONIC_COARSE);
 	if (clocksource_is_current(clocksource))
-		*(int64_t *)table_get(&costs->fine_ns, clocksource, strlen(clocksource),
-				      sizeof(int64_t), NULL) =
+		*(int64_t *)hash_map_get(&costs->fine_ns, clocksource, strlen(clocksource),
+					 sizeof(int64_t), NULL) =
 			costs->bare_ns + (read_ns > 0 ? read_ns : 0);
 }
 
@@ -71,7 +72,7 @@ static int64_t fine_cost_ns(struct costs *costs, const char *clocksource)
 	if (!clocksource)
 		return 0;
 	measure_costs(costs, clocksource);
-	ns = table_find(&costs->fine_ns, clocksource, strlen(clocksource));
+	ns = hash_map_find(&costs->fine_ns, clocksource, strlen(clocksource));
 	return ns ? *ns : 0;
 }
 

@@ -11,8 +11,8 @@
 struct costs {
 	int64_t bare_ns; /* a call that reads no counter */
 	int64_t cpu_clock_ns;
-	double per_thread_ns; /* what each thread adds to a read of its process's CPU clock */
-	struct table fine_ns; /* by clocksource */
+	double per_thread_ns;	 /* what each thread adds to a read of its process's CPU clock */
+	struct hash_map fine_ns; /* by clocksource */
 };
 
 /* Before the programs are attached. */

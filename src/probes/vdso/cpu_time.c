@@ -24,14 +24,14 @@ static struct cpu_budget take_span(const struct attachment *bpf, const struct co
 	};
 }
 
-struct cpu_budget *cpu_budget_of(struct probe_run *run, struct table *budgets,
+struct cpu_budget *cpu_budget_of(struct probe_run *run, struct hash_map *budgets,
 				 struct count_key process)
 {
 	struct cpu_budget *budget;
 	bool fresh;
 
 	process.exec_id = 0;
-	budget = table_get(budgets, &process, sizeof(process), sizeof(*budget), &fresh);
+	budget = hash_map_get(budgets, &process, sizeof(process), sizeof(*budget), &fresh);
 	if (fresh)
 		*budget = take_span(run->bpf, &process);
 	return budget;

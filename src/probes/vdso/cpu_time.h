@@ -13,7 +13,7 @@ struct cpu_budget {
 };
 
 /* Every count of an interval must pass through here. The caller then empties the table. */
-struct cpu_budget *cpu_budget_of(struct probe_run *run, struct table *budgets,
+struct cpu_budget *cpu_budget_of(struct probe_run *run, struct hash_map *budgets,
 				 struct count_key process);
 
 /* Take an estimate out of what is left, and return as much as there was. */

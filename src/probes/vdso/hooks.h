@@ -7,18 +7,18 @@
 
 /* clang-format off */
 
-/* A spare comes first, because the program that was attached to a function last runs first. */
+/* A backup comes first, because the program that was attached to a function last runs first. */
 #define GETTIME_BY_FENTRY \
-	{ "spare_gettime", .spare = true }, \
-	{ "vdso_gettime", .tally = TALLY_GETTIME }, \
-	{ "spare32_gettime", .compat = true, .spare = true }, \
-	{ "vdso32_gettime", .compat = true, .tally = TALLY_GETTIME32 }, \
-	{ "spare32_gettime64", .compat = true, .spare = true }, \
-	{ "vdso32_gettime64", .compat = true, .tally = TALLY_GETTIME32_TIME64 }
+	{ "backup_gettime", .backup = true }, \
+	{ "vdso_gettime", .miss_key = MISSED_GETTIME }, \
+	{ "backup32_gettime", .compat = true, .backup = true }, \
+	{ "vdso32_gettime", .compat = true, .miss_key = MISSED_GETTIME32 }, \
+	{ "backup32_gettime64", .compat = true, .backup = true }, \
+	{ "vdso32_gettime64", .compat = true, .miss_key = MISSED_GETTIME32_TIME64 }
 
 #define CLOCK_CALLS_BY_TRACEPOINT(...) \
-	{ "spare_exit", SYSCALLS(__VA_ARGS__), .spare = true, .tally = TALLY_SYS_EXIT }, \
-	{ "vdso_enter", SYSCALLS(__VA_ARGS__), .tally = TALLY_SYS_ENTER }
+	{ "backup_exit", SYSCALLS(__VA_ARGS__), .backup = true, .miss_key = MISSED_SYS_EXIT }, \
+	{ "vdso_enter", SYSCALLS(__VA_ARGS__), .miss_key = MISSED_SYS_ENTER }
 
 /* clang-format on */
 

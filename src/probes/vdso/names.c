@@ -9,9 +9,9 @@
 #include "probes/timens/timens.h"
 #include "record/types/names.h"
 
-#define CENSUS_PERIOD_NS (30 * NSEC_PER_SEC)
+#define SCAN_PERIOD_NS (30 * NSEC_PER_SEC)
 
-struct census {
+struct name_scan {
 	struct probe_run *run;
 	struct names *names;
 };
@@ -19,7 +19,7 @@ struct census {
 static void report(void *context, const void *item)
 {
 	const struct name_sighting *sighting = item;
-	const struct census *census = context;
+	const struct name_scan *scan = context;
 	struct name_key key = { .cgroup_id = sighting->actor.cgroup_id,
 				.monotonic_ns = sighting->time.monotonic_ns,
 				.boottime_ns = sighting->time.boottime_ns };
@@ -27,43 +27,43 @@ static void report(void *context, const void *item)
 	bool fresh;
 
 	memcpy(key.comm, sighting->actor.comm, strnlen(sighting->actor.comm, COMM_SIZE));
-	table_get(&census->names->reported, &key, sizeof(key), 0, &fresh);
+	hash_map_get(&scan->names->reported, &key, sizeof(key), 0, &fresh);
 	if (!fresh)
 		return;
-	record.process = probe_process(census->run, &sighting->actor);
+	record.process = probe_process(scan->run, &sighting->actor);
 	if (sighting->time.monotonic_ns || sighting->time.boottime_ns)
 		record.time = namespace_of(&sighting->time);
-	probe_emit(census->run, &process_seen_type, &record.record);
+	probe_emit(scan->run, &process_seen_type, &record.record);
 }
 
-void names_take_census(struct probe_run *run, struct names *names)
+void names_run_scan(struct probe_run *run, struct names *names)
 {
 	for (size_t i = 0; i < run->probe->signal_count; i++)
 		if (run->signals[i].source && run->signals[i].source->hooks &&
-		    !strcmp(run->signals[i].source->hooks->program, "names_census"))
-			probe_fail(run, run_iterator(run->bpf, "names_census",
+		    !strcmp(run->signals[i].source->hooks->program, "names_scan"))
+			probe_fail(run, run_iterator(run->bpf, "names_scan",
 						     sizeof(struct name_sighting), report,
-						     &(struct census){ run, names }));
+						     &(struct name_scan){ run, names }));
 }
 
 void names_event(struct probe_run *run, struct names *names, const struct event_header *event)
 {
-	report(&(struct census){ run, names }, event);
+	report(&(struct name_scan){ run, names }, event);
 }
 
 void names_end_interval(struct probe_run *run, struct names *names, bool last)
 {
 	names->waited_ns += run->options->interval_ns;
-	if (!last && !run->restating && names->waited_ns < CENSUS_PERIOD_NS)
+	if (!last && !run->restating && names->waited_ns < SCAN_PERIOD_NS)
 		return;
 	names->waited_ns = 0;
-	if (run->restating || table_size(&names->reported) >= MAX_NAMES)
+	if (run->restating || hash_map_size(&names->reported) >= MAX_NAMES)
 		names_release(names);
 	probe_fail(run, map_clear(run->bpf, "vdso_names"));
-	names_take_census(run, names);
+	names_run_scan(run, names);
 }
 
 void names_release(struct names *names)
 {
-	table_clear(&names->reported, NULL);
+	hash_map_clear(&names->reported, NULL);
 }

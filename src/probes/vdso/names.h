@@ -11,17 +11,17 @@
 		.name = "processes",                                                                \
 		.without =                                                                          \
 			"a policy's rule for a process that makes no clock system call is unknown", \
-		.sources = { { BY_SCAN, HOOKS(HOOK("names_census"), HOOK("names_exit")) },          \
+		.sources = { { BY_SCAN, HOOKS(HOOK("names_scan"), HOOK("names_exit")) },            \
 			     { BY_SCAN, HOOKS(HOOK("names_exit")) } },                              \
 	}
 
 /* Starts zeroed. */
 struct names {
-	struct table reported;
+	struct hash_map reported;
 	int64_t waited_ns;
 };
 
-void names_take_census(struct probe_run *run, struct names *names);
+void names_run_scan(struct probe_run *run, struct names *names);
 void names_event(struct probe_run *run, struct names *names, const struct event_header *event);
 void names_end_interval(struct probe_run *run, struct names *names, bool last);
 void names_release(struct names *names);

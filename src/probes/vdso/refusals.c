@@ -24,8 +24,8 @@ void refusals_start(struct probe_run *run, struct refusals *refusals, const stru
 	refusals->hook = program_named(
 		run->bpf, bpf_program__name(carrier_of(run->bpf->object, source->hooks)));
 	refusals->skipped = skipped_runs(refusals->hook->program);
-	if (program_named(run->bpf, "filters_census"))
-		probe_fail(run, run_silent_iterator(run->bpf, "filters_census"));
+	if (program_named(run->bpf, "filters_scan"))
+		probe_fail(run, run_silent_iterator(run->bpf, "filters_scan"));
 	/* A command is judged from its first call, which could not wait for the hook. */
 	if (source->mechanism != BY_FENTRY || refusals->filters->suspected_ns ||
 	    run->options->command || !iterators_see_every_task())

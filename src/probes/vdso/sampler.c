@@ -26,7 +26,7 @@ struct sampled_stack {
 	int64_t calls, samples;
 };
 
-struct mark {
+struct sample_mark {
 	int64_t ordinal;
 	struct sampled_stack *stack;
 };
@@ -34,7 +34,7 @@ struct mark {
 /* One key's samples in one interval. */
 struct profile {
 	unsigned int epoch;
-	struct table stacks, marks;
+	struct hash_map stacks, marks;
 };
 
 struct sampler {
@@ -44,32 +44,32 @@ struct sampler {
 	volatile struct sampling *sampling;
 	volatile struct shared *shared;
 	struct spaces spaces;
-	struct table profiles; /* by struct vdso_key */
+	struct hash_map profiles; /* by struct vdso_key */
 	size_t samples;
 };
 
 static void take_sample(struct sampler *sampler, const struct stack_sample *sample)
 {
-	struct profile *profile = table_get(&sampler->profiles, &sample->key, sizeof(sample->key),
-					    sizeof(*profile), NULL);
+	struct profile *profile = hash_map_get(&sampler->profiles, &sample->key,
+					       sizeof(sample->key), sizeof(*profile), NULL);
 	struct backtrace backtrace;
 	struct sampled_stack *stack;
 	struct call_site site;
-	struct mark *mark;
+	struct sample_mark *mark;
 	bool fresh;
 
 	profile->epoch = sample->key.process.epoch;
 	unwind(&sampler->spaces, sample, &backtrace);
 	name_call_site(&backtrace, &site);
-	stack = table_get_named(&profile->stacks, sizeof(*stack), &fresh, "%s;%s",
-				site.stack ? site.stack : "", site.library ? site.library : "");
+	stack = hash_map_get_named(&profile->stacks, sizeof(*stack), &fresh, "%s;%s",
+				   site.stack ? site.stack : "", site.library ? site.library : "");
 	if (fresh)
 		stack->site = site;
 	else
 		free_call_site(&site);
-	mark = table_get(&profile->marks, &sample->ordinal, sizeof(sample->ordinal), sizeof(*mark),
-			 &fresh);
-	*mark = (struct mark){ (int64_t)sample->ordinal, stack };
+	mark = hash_map_get(&profile->marks, &sample->ordinal, sizeof(sample->ordinal),
+			    sizeof(*mark), &fresh);
+	*mark = (struct sample_mark){ (int64_t)sample->ordinal, stack };
 	sampler->samples += fresh;
 }
 
@@ -133,7 +133,7 @@ void sampler_refill(struct sampler *sampler)
 
 static int by_ordinal(const void *left, const void *right)
 {
-	const struct mark *a = left, *b = right;
+	const struct sample_mark *a = left, *b = right;
 
 	return (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
@@ -148,9 +148,9 @@ static int busiest_first(const void *left, const void *right)
 /* Each sample stands for the calls from its own to the next one's. */
 static void share_out(struct profile *profile, int64_t count)
 {
-	table_sort(&profile->marks, by_ordinal);
-	table_for_each(struct mark, mark, &profile->marks) {
-		const struct mark *next = table_next(&profile->marks, mark);
+	hash_map_sort(&profile->marks, by_ordinal);
+	hash_map_for_each(struct sample_mark, mark, &profile->marks) {
+		const struct sample_mark *next = hash_map_next(&profile->marks, mark);
 		int64_t end = next ? next->ordinal : count + 1;
 
 		if (end > mark->ordinal * MAX_REACH)
@@ -158,7 +158,7 @@ static void share_out(struct profile *profile, int64_t count)
 		mark->stack->calls += end - mark->ordinal;
 		mark->stack->samples++;
 	}
-	table_sort(&profile->stacks, busiest_first);
+	hash_map_sort(&profile->stacks, busiest_first);
 }
 
 static struct caller caller_at(const struct call_site *site)
@@ -174,14 +174,15 @@ static struct caller caller_at(const struct call_site *site)
 	};
 }
 
-static void add_to_caller(struct table *callers, const struct vdso_syscalls *calls,
+static void add_to_caller(struct hash_map *callers, const struct vdso_syscalls *calls,
 			  const struct sampled_stack *stack)
 {
 	struct caller caller = caller_at(&stack->site);
 	struct vdso_callers *total;
 	bool fresh;
 
-	total = table_get_named(callers, sizeof(*total), &fresh, "%s", caller_name(&caller).text);
+	total = hash_map_get_named(callers, sizeof(*total), &fresh, "%s",
+				   caller_name(&caller).text);
 	if (fresh)
 		*total = (struct vdso_callers){ CALL_OF(calls), .caller = caller };
 	total->count = NUM(total->count.value + stack->calls);
@@ -201,14 +202,14 @@ void sampler_report(struct sampler *sampler, const struct vdso_key *key,
 {
 	struct profile *profile, nothing = { 0 };
 	int64_t unknown = calls->count.value;
-	struct table callers = { 0 };
+	struct hash_map callers = { 0 };
 
 	if (!sampler)
 		return;
-	profile = table_find(&sampler->profiles, key, sizeof(*key));
+	profile = hash_map_find(&sampler->profiles, key, sizeof(*key));
 	profile = profile ? profile : &nothing;
 	share_out(profile, calls->count.value);
-	table_for_each(struct sampled_stack, stack, &profile->stacks) {
+	hash_map_for_each(struct sampled_stack, stack, &profile->stacks) {
 		if (!stack->site.stack || !stack->calls)
 			continue;
 		unknown -= stack->calls;
@@ -217,17 +218,17 @@ void sampler_report(struct sampler *sampler, const struct vdso_key *key,
 	}
 	if (unknown > 0)
 		emit_stack(sampler->run, calls, NULL, unknown);
-	table_for_each(struct vdso_callers, caller, &callers)
+	hash_map_for_each(struct vdso_callers, caller, &callers)
 		probe_emit(sampler->run, &vdso_callers_type, &caller->record);
-	table_clear(&callers, NULL);
+	hash_map_clear(&callers, NULL);
 }
 
 void sampler_first_caller(struct sampler *sampler, const struct vdso_key *key,
 			  struct caller *caller)
 {
 	struct profile *profile =
-		sampler ? table_find(&sampler->profiles, key, sizeof(*key)) : NULL;
-	const struct sampled_stack *stack = profile ? table_next(&profile->stacks, NULL) : NULL;
+		sampler ? hash_map_find(&sampler->profiles, key, sizeof(*key)) : NULL;
+	const struct sampled_stack *stack = profile ? hash_map_next(&profile->stacks, NULL) : NULL;
 
 	if (stack)
 		*caller = caller_at(&stack->site);
@@ -242,8 +243,8 @@ static void release_profile(void *value)
 {
 	struct profile *profile = value;
 
-	table_clear(&profile->stacks, release_stack);
-	table_clear(&profile->marks, NULL);
+	hash_map_clear(&profile->stacks, release_stack);
+	hash_map_clear(&profile->marks, NULL);
 }
 
 static bool is_of_closed_epoch(void *context, const void *key, const void *value)
@@ -255,11 +256,11 @@ void sampler_end_interval(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	table_for_each(struct profile, profile, &sampler->profiles) {
+	hash_map_for_each(struct profile, profile, &sampler->profiles) {
 		if (profile->epoch != sampler->shared->epoch) {
-			sampler->samples -= table_size(&profile->marks);
+			sampler->samples -= hash_map_size(&profile->marks);
 			release_profile(profile);
-			table_remove(&sampler->profiles, profile);
+			hash_map_remove(&sampler->profiles, profile);
 		}
 	}
 	spaces_end_interval(&sampler->spaces, sampler->shared->epoch);
@@ -271,7 +272,7 @@ void sampler_close(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	table_clear(&sampler->profiles, release_profile);
+	hash_map_clear(&sampler->profiles, release_profile);
 	spaces_release(&sampler->spaces);
 	unmap_section(sampler->run->bpf, ".data.stacks", (void *)sampler->sampling);
 	unmap_section(sampler->run->bpf, ".data.shared", (void *)sampler->shared);

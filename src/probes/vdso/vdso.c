@@ -22,8 +22,8 @@
 
 static const struct hook calls_by_fentry[] = {
 	GETTIME_BY_FENTRY,
-	{ "spare_timeofday", .spare = true },
-	{ "vdso_timeofday", .tally = TALLY_TIMEOFDAY },
+	{ "backup_timeofday", .backup = true },
+	{ "vdso_timeofday", .miss_key = MISSED_TIMEOFDAY },
 	HOOK("vdso_time"),
 	HOOK("vdso_getres"),
 	COMPAT_HOOK("vdso32_timeofday"),
@@ -42,11 +42,11 @@ static const struct hook calls_by_tracepoint[] = {
 
 /* The hook that sees refusals comes first. refusals.c reports the runs that it skips. */
 #define SECCOMP_HOOKS(...) HOOKS(__VA_ARGS__, HOOK("vdso_sigsys"), HOOK("vdso_exit"))
-#define REFUSALS_BY(program) { program, .spare = true }, HOOK("filters_added"), HOOK("filters_census")
+#define REFUSALS_BY(program) { program, .backup = true }, HOOK("filters_added"), HOOK("filters_scan")
 #define REFUSALS_ON_EXIT \
-	{ "spare_exit", SYSCALLS(CLOCK_CALLS), .spare = true }, \
+	{ "backup_exit", SYSCALLS(CLOCK_CALLS), .backup = true }, \
 	{ "filters_exit", SYSCALLS(SYS64_seccomp, SYS64_prctl, SYS32_seccomp, SYS32_prctl), \
-	  .spare = true }
+	  .backup = true }
 
 /* clang-format on */
 
@@ -81,7 +81,7 @@ static const struct signal signals[] = {
 		.sources = {
 			{ BY_FENTRY, SECCOMP_HOOKS(REFUSALS_BY("vdso_answered")) },
 			{ BY_FENTRY, SECCOMP_HOOKS(REFUSALS_BY("vdso_forbidden")) },
-			{ BY_TRACEPOINT, SECCOMP_HOOKS(REFUSALS_ON_EXIT, HOOK("filters_census")),
+			{ BY_TRACEPOINT, SECCOMP_HOOKS(REFUSALS_ON_EXIT, HOOK("filters_scan")),
 			  taxes_every_call, .duty = REFUSALS_BY_TRACEPOINT },
 			{ BY_TRACEPOINT, SECCOMP_HOOKS(REFUSALS_ON_EXIT), taxes_every_call,
 			  .duty = REFUSALS_BY_TRACEPOINT },
@@ -91,7 +91,7 @@ static const struct signal signals[] = {
 		.name = "ptrace",
 		.without = "clock calls that a tracer answers are not seen",
 		.minor = true,
-		.sources = { { BY_TRACEPOINT, HOOKS({ "vdso_tracee_exit", .spare = true },
+		.sources = { { BY_TRACEPOINT, HOOKS({ "vdso_tracee_exit", .backup = true },
 						    HOOK("vdso_tracee_stop"),
 						    HOOK("vdso_tracer_wait")) } },
 	},
@@ -107,25 +107,25 @@ static const struct signal signals[] = {
 	{
 		.name = "cpu_time",
 		.without = "the cost of calls is not checked against the CPU time used",
-		.sources = { { BY_SCAN, HOOKS({ "cpu_time_free", .spare = true },
-					      { "cpu_time_close", .spare = true }) } },
+		.sources = { { BY_SCAN, HOOKS({ "cpu_time_free", .backup = true },
+					      { "cpu_time_close", .backup = true }) } },
 	},
 };
 
 /* Why the vDSO might give up on a clocksource, least likely first. */
-enum excuse {
-	NO_EXCUSE,
+enum fallback_reason {
+	NO_REASON,
 	UNSTABLE_PARAVIRT,
 	SLOW_CLOCKSOURCE
 };
 
-struct state {
+struct vdso_state {
 	int log;
-	enum excuse current, this_interval, last_interval;
+	enum fallback_reason current, this_interval, last_interval;
 	char *clocksource, *slow_clocksource; /* the latest of each */
 	bool switched;			      /* in this interval */
 	struct costs costs;
-	struct table cpu_budgets;
+	struct hash_map cpu_budgets;
 	struct refusals refusals;
 	struct slots slots;
 	struct sampler *sampler;
@@ -133,10 +133,10 @@ struct state {
 	__u64 traced_unseen, names_dropped; /* as last reported */
 };
 
-static void note_clocksource(struct state *state, const char *name)
+static void note_clocksource(struct vdso_state *state, const char *name)
 {
 	if (clocksource_is_counter(name))
-		state->current = NO_EXCUSE;
+		state->current = NO_REASON;
 	else
 		state->current =
 			clocksource_is_paravirtual(name) ? UNSTABLE_PARAVIRT : SLOW_CLOCKSOURCE;
@@ -149,7 +149,7 @@ static void note_clocksource(struct state *state, const char *name)
 }
 
 /* sysfs first: it waits for a switch in progress, whose log line is then there to read. */
-static void follow_clocksource(struct state *state)
+static void follow_clocksource(struct vdso_state *state)
 {
 	struct clocksource_message message;
 	char *name = current_clocksource();
@@ -165,7 +165,7 @@ static void follow_clocksource(struct state *state)
 /* A slow clocksource is measured at once, as it may be gone when the interval ends. */
 static void log_grew(struct probe_run *run)
 {
-	struct state *state = run->state;
+	struct vdso_state *state = run->state;
 
 	follow_clocksource(state);
 	if (state->current == SLOW_CLOCKSOURCE)
@@ -174,23 +174,23 @@ static void log_grew(struct probe_run *run)
 
 static void samples_came(struct probe_run *run)
 {
-	sampler_drain(((struct state *)run->state)->sampler);
+	sampler_drain(((struct vdso_state *)run->state)->sampler);
 }
 
 static void allow_samples(struct probe_run *run)
 {
-	sampler_refill(((struct state *)run->state)->sampler);
+	sampler_refill(((struct vdso_state *)run->state)->sampler);
 	probe_after(run, SAMPLER_REFILL_NS, allow_samples);
 }
 
 static void calibrate(struct probe_run *run)
 {
-	measure_bare_costs(&((struct state *)run->state)->costs);
+	measure_bare_costs(&((struct vdso_state *)run->state)->costs);
 }
 
 static int prepare(struct probe_run *run)
 {
-	struct state *state = run->state;
+	struct vdso_state *state = run->state;
 	int error = slots_open(run->bpf, &state->slots);
 
 	/* Every kernel lacks one of the two names of the function, which is not worth a remark. */
@@ -203,7 +203,7 @@ static int prepare(struct probe_run *run)
 
 static void start(struct probe_run *run)
 {
-	struct state *state = run->state;
+	struct vdso_state *state = run->state;
 
 	if (state->log >= 0)
 		probe_when_readable(run, state->log, log_grew);
@@ -212,12 +212,12 @@ static void start(struct probe_run *run)
 		allow_samples(run);
 	}
 	refusals_start(run, &state->refusals, run->signals[SIGNAL_SECCOMP].source);
-	names_take_census(run, &state->names);
+	names_run_scan(run, &state->names);
 }
 
 static void event(struct probe_run *run, const struct event_header *header)
 {
-	struct state *state = run->state;
+	struct vdso_state *state = run->state;
 
 	if (header->kind == VDSO_FILTER_SUSPECTED)
 		refusals_update(run, &state->refusals);
@@ -225,9 +225,9 @@ static void event(struct probe_run *run, const struct event_header *header)
 		names_event(run, &state->names, header);
 }
 
-static const char *reason_for(const struct state *state, enum vdso_cause cause)
+static const char *reason_for(const struct vdso_state *state, enum vdso_cause cause)
 {
-	static const char *const excuses[] = { "unknown", "unstable_paravirt", "clocksource" };
+	static const char *const fallbacks[] = { "unknown", "unstable_paravirt", "clocksource" };
 	static const char *const reasons[VDSO_CAUSES] = {
 		[VDSO_UNSUPPORTED_CLOCK] = "unsupported_clock",
 		[VDSO_BYPASSED] = "bypass",
@@ -238,10 +238,10 @@ static const char *reason_for(const struct state *state, enum vdso_cause cause)
 	if (cause != VDSO_FELL_BACK)
 		return NAME_FROM(reasons, cause);
 	/* A task can be preempted between the vDSO's decision and its system call. */
-	return excuses[state->this_interval ?: state->last_interval];
+	return fallbacks[state->this_interval ?: state->last_interval];
 }
 
-static struct num cost_of(struct state *state, const struct vdso_key *key, int64_t threads,
+static struct num cost_of(struct vdso_state *state, const struct vdso_key *key, int64_t threads,
 			  int64_t count)
 {
 	const char *clocksource = state->clocksource;
@@ -263,7 +263,7 @@ static void emit_blocked(struct probe_run *run, const struct vdso_key *key,
 	struct vdso_blocked record = { CALL_OF(calls), .outcome = NAME_FROM(outcomes, key->fate),
 				       .count = calls->count };
 
-	sampler_first_caller(((struct state *)run->state)->sampler, key, &record.caller);
+	sampler_first_caller(((struct vdso_state *)run->state)->sampler, key, &record.caller);
 	probe_emit(run, &vdso_blocked_type, &record.record);
 }
 
@@ -272,7 +272,7 @@ static void emit_count(struct probe_run *run, const void *counted, const struct 
 	static const char *const calls[VDSO_CALLS] = { "clock_gettime", "gettimeofday", "time",
 						       "clock_getres" };
 	const struct vdso_key *key = counted;
-	struct state *state = run->state;
+	struct vdso_state *state = run->state;
 	struct cpu_budget *budget = cpu_budget_of(run, &state->cpu_budgets, key->process);
 	struct vdso_syscalls record = {
 		.process = probe_process(run, &value->actor),
@@ -305,13 +305,13 @@ static void report_growth(struct probe_run *run, const char *signal, const char 
 static void flush(struct probe_run *run, bool last)
 {
 	const volatile struct vdso_data *data = run->data;
-	struct state *state = run->state;
+	struct vdso_state *state = run->state;
 
 	follow_clocksource(state);
 	sampler_drain(state->sampler);
 	probe_fail(run, slots_settle(run->bpf, &state->slots));
 	probe_take_counts(run, "vdso_counts", emit_count);
-	table_clear(&state->cpu_budgets, NULL);
+	hash_map_clear(&state->cpu_budgets, NULL);
 	refusals_update(run, &state->refusals);
 	sampler_end_interval(state->sampler);
 	names_end_interval(run, &state->names, last);
@@ -325,7 +325,7 @@ static void flush(struct probe_run *run, bool last)
 
 static void release(struct probe_run *run)
 {
-	struct state *state = run->state;
+	struct vdso_state *state = run->state;
 
 	if (state->log > 0)
 		close(state->log);
@@ -333,7 +333,7 @@ static void release(struct probe_run *run)
 	sampler_close(state->sampler);
 	names_release(&state->names);
 	refusals_release(run, &state->refusals);
-	table_clear(&state->costs.fine_ns, NULL);
+	hash_map_clear(&state->costs.fine_ns, NULL);
 	free(state->clocksource);
 	free(state->slow_clocksource);
 }
@@ -344,7 +344,7 @@ const struct probe vdso_probe = {
 	.by_default = true,
 	.signals = signals,
 	.signal_count = ARRAY_SIZE(signals),
-	.state_size = sizeof(struct state),
+	.state_size = sizeof(struct vdso_state),
 	.calibrate = calibrate,
 	.prepare = prepare,
 	.start = start,

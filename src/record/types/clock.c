@@ -33,28 +33,28 @@ static const struct field source_fields[] = {
 		"whether the kernel log could be searched for that"),
 };
 
-static struct name tsc_rejection_cause(const struct clock_source *source)
+static struct text512 tsc_rejection_cause(const struct clock_source *source)
 {
 	const char *log = source->log_read.value ? "is no longer in the log"
 						 : "is in its log, which could not be read";
 
 	if (source->tsc_rejection)
-		return make_name("\"%s\"", source->tsc_rejection);
+		return format_text("\"%s\"", source->tsc_rejection);
 	if (list_has(source->parameters, " ", "tsc=unstable"))
-		return make_name("it was booted with tsc=unstable, and its message %s", log);
-	return make_name("its reason %s", log);
+		return format_text("it was booted with tsc=unstable, and its message %s", log);
+	return format_text("its reason %s", log);
 }
 
-struct name choice_cause(const struct clock_source *source)
+struct text512 choice_cause(const struct clock_source *source)
 {
 	if (same_text(source->chosen_by, "parameter"))
-		return make_name("by the kernel parameter clocksource=%s", source->name);
+		return format_text("by the kernel parameter clocksource=%s", source->name);
 	if (same_text(source->chosen_by, "sysfs"))
-		return make_name("by a write to sysfs, over one that the kernel rates higher");
+		return format_text("by a write to sysfs, over one that the kernel rates higher");
 	if (same_text(source->chosen_by, "fallback"))
-		return make_name("by the kernel, which gave up on the TSC: %s",
-				 tsc_rejection_cause(source).text);
-	return make_name("by the kernel, as the best on offer");
+		return format_text("by the kernel, which gave up on the TSC: %s",
+				   tsc_rejection_cause(source).text);
+	return format_text("by the kernel, as the best on offer");
 }
 
 const char *paravirtual_on_offer(const struct clock_source *source)
@@ -67,7 +67,7 @@ const char *paravirtual_on_offer(const struct clock_source *source)
 	return NULL;
 }
 
-struct name platform_name(const struct clock_source *source)
+struct text512 platform_name(const struct clock_source *source)
 {
 	static const char *const guests[][2] = {
 		{ "kvm", "a KVM guest" },
@@ -77,18 +77,18 @@ struct name platform_name(const struct clock_source *source)
 		{ "qemu", "a guest that QEMU emulates" },
 	};
 	const char *paravirtual = paravirtual_on_offer(source);
-	struct name name = make_name("%s", source->virtual.value ? "a guest" : "bare metal");
+	struct text512 name = format_text("%s", source->virtual.value ? "a guest" : "bare metal");
 
 	for (size_t i = 0; i < ARRAY_SIZE(guests); i++)
 		if (same_text(source->hypervisor, guests[i][0]))
-			name = make_name("%s", guests[i][1]);
+			name = format_text("%s", guests[i][1]);
 	if (source->virtual.value)
-		name = make_name("%s, with %s", name.text,
-				 paravirtual ? paravirtual : "no paravirtual clock");
+		name = format_text("%s, with %s", name.text,
+				   paravirtual ? paravirtual : "no paravirtual clock");
 	if (!source->invariant_tsc.known)
 		return name;
-	return make_name("%s; the TSC is %sinvariant", name.text,
-			 source->invariant_tsc.value ? "" : "not ");
+	return format_text("%s; the TSC is %sinvariant", name.text,
+			   source->invariant_tsc.value ? "" : "not ");
 }
 
 static void describe_source(const struct record *record, FILE *out)
@@ -123,16 +123,16 @@ static const struct field change_fields[] = {
 	PROCESS_FIELDS(struct clock_source_change),
 };
 
-struct name switch_cause(const struct clock_source_change *change)
+struct text512 switch_cause(const struct clock_source_change *change)
 {
 	if (!strcmp(change->cause, "watchdog") && change->detail)
-		return make_name("by the clocksource watchdog (\"%s\")", change->detail);
+		return format_text("by the clocksource watchdog (\"%s\")", change->detail);
 	if (!strcmp(change->cause, "watchdog"))
-		return make_name("by the clocksource watchdog");
+		return format_text("by the clocksource watchdog");
 	if (!change->process.pid.known)
-		return make_name("for a cause that was not seen");
-	return make_name("by %s through %s", process_name(&change->process).text,
-			 strcmp(change->cause, "kernel") ? change->cause : "a driver");
+		return format_text("for a cause that was not seen");
+	return format_text("by %s through %s", process_name(&change->process).text,
+			   strcmp(change->cause, "kernel") ? change->cause : "a driver");
 }
 
 static void describe_change(const struct record *record, FILE *out)
@@ -188,16 +188,16 @@ static const struct field step_fields[] = {
 	PROCESS_FIELDS(struct clock_step),
 };
 
-struct name step_cause(const struct clock_step *step)
+struct text512 step_cause(const struct clock_step *step)
 {
 	if (!strcmp(step->cause, "leap_second"))
-		return make_name("by the kernel, for a leap second");
+		return format_text("by the kernel, for a leap second");
 	if (!strcmp(step->cause, "resume"))
-		return make_name("by the kernel, on resuming from suspend");
+		return format_text("by the kernel, on resuming from suspend");
 	if (!step->process.pid.known)
-		return make_name("by an actor that was not seen");
-	return make_name("by %s through %s", process_name(&step->process).text,
-			 strcmp(step->cause, "kernel") ? step->cause : "a driver");
+		return format_text("by an actor that was not seen");
+	return format_text("by %s through %s", process_name(&step->process).text,
+			   strcmp(step->cause, "kernel") ? step->cause : "a driver");
 }
 
 static void describe_step(const struct record *record, FILE *out)

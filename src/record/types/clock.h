@@ -54,13 +54,13 @@ extern const struct record_type clock_source_type, clock_source_change_type, clo
 	&clock_source_type, &clock_source_change_type, &clock_step_type, &clock_adjust_type
 
 /* "by date (pid 7) through clock_settime", "by the kernel, for a leap second" */
-struct name step_cause(const struct clock_step *step);
-struct name switch_cause(const struct clock_source_change *change);
+struct text512 step_cause(const struct clock_step *step);
+struct text512 switch_cause(const struct clock_source_change *change);
 
 /* "by the kernel parameter clocksource=hpet" */
-struct name choice_cause(const struct clock_source *source);
+struct text512 choice_cause(const struct clock_source *source);
 /* "a KVM guest with kvm-clock; the TSC is invariant" */
-struct name platform_name(const struct clock_source *source);
+struct text512 platform_name(const struct clock_source *source);
 /* The hypervisor's clocksource that the vDSO may be able to read, if it is on offer; or NULL. */
 const char *paravirtual_on_offer(const struct clock_source *source);
 

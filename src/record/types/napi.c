@@ -9,14 +9,14 @@
 /* An id changes whenever the link bounces. */
 #define QUEUE_LABELS "interface net_ns queue"
 
-struct name queue_name(const struct queue *queue)
+struct text512 queue_name(const struct queue *queue)
 {
 	const char *interface = queue->interface ? queue->interface : "?";
 
 	if (queue->queue.known)
-		return make_name("%s queue %" PRId64 " (NAPI %" PRId64 ")", interface,
-				 queue->queue.value, queue->napi_id.value);
-	return make_name("%s (NAPI %" PRId64 ")", interface, queue->napi_id.value);
+		return format_text("%s queue %" PRId64 " (NAPI %" PRId64 ")", interface,
+				   queue->queue.value, queue->napi_id.value);
+	return format_text("%s (NAPI %" PRId64 ")", interface, queue->napi_id.value);
 }
 
 static const struct field settings_fields[] = {
@@ -35,16 +35,17 @@ static const struct field settings_fields[] = {
 		"the instance is gone, and these were its last settings"),
 };
 
-struct name tuning_name(const struct napi_settings *settings)
+struct text512 tuning_name(const struct napi_settings *settings)
 {
-	struct name deferral = make_name("defer-hard-irqs %" PRId64 ", gro-flush-timeout %s",
-					 settings->defer_hard_irqs.value,
-					 show_duration(settings->gro_flush_timeout_ns.value).text);
+	struct text512 deferral =
+		format_text("defer-hard-irqs %" PRId64 ", gro-flush-timeout %s",
+			    settings->defer_hard_irqs.value,
+			    show_duration(settings->gro_flush_timeout_ns.value).text);
 
 	if (!settings->irq_suspend_timeout_ns.known)
 		return deferral;
-	return make_name("%s, irq-suspend-timeout %s", deferral.text,
-			 show_duration(settings->irq_suspend_timeout_ns.value).text);
+	return format_text("%s, irq-suspend-timeout %s", deferral.text,
+			   show_duration(settings->irq_suspend_timeout_ns.value).text);
 }
 
 static void describe_settings(const struct record *record, FILE *out)
@@ -170,18 +171,18 @@ struct part {
 	const char *label;
 };
 
-static struct name list_parts(const struct part *parts, size_t count)
+static struct text512 list_parts(const struct part *parts, size_t count)
 {
-	struct name list = { "" };
+	struct text512 list = { "" };
 
 	for (size_t i = 0; i < count; i++)
 		if (parts[i].count)
-			list = make_name("%s%s%s %s", list.text, *list.text ? ", " : "",
-					 show_count(parts[i].count).text, parts[i].label);
-	return *list.text ? list : make_name("none");
+			list = format_text("%s%s%s %s", list.text, *list.text ? ", " : "",
+					   show_count(parts[i].count).text, parts[i].label);
+	return *list.text ? list : format_text("none");
 }
 
-struct name activity_endings(const struct napi_activity *activity)
+struct text512 activity_endings(const struct napi_activity *activity)
 {
 	const struct part endings[] = {
 		{ activity->resumes_idle.value, "idle" },

@@ -96,14 +96,14 @@ static inline const struct queue *record_queue(const struct record *record)
 }
 
 /* "eth0 queue 2 (NAPI 8195)" */
-struct name queue_name(const struct queue *queue);
+struct text512 queue_name(const struct queue *queue);
 
 int64_t activity_packets(const struct napi_activity *activity);
 
 /* "19 idle, 22 by the deferral timer, 1 by the safety timeout" */
-struct name activity_endings(const struct napi_activity *activity);
+struct text512 activity_endings(const struct napi_activity *activity);
 
 /* "defer-hard-irqs 100, gro-flush-timeout 50 us, irq-suspend-timeout 20 ms" */
-struct name tuning_name(const struct napi_settings *settings);
+struct text512 tuning_name(const struct napi_settings *settings);
 
 #endif

@@ -4,25 +4,26 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct name short_container_id(const char *id)
+struct text512 short_container_id(const char *id)
 {
-	return make_name("%.*s", strlen(id) == CONTAINER_ID_DIGITS ? 12 : CONTAINER_ID_DIGITS, id);
+	return format_text("%.*s", strlen(id) == CONTAINER_ID_DIGITS ? 12 : CONTAINER_ID_DIGITS,
+			   id);
 }
 
-struct name process_name(const struct process *process)
+struct text512 process_name(const struct process *process)
 {
 	const char *comm = process->comm ? process->comm : "a process";
-	struct name inner = { "" }, container = { "" };
+	struct text512 inner = { "" }, container = { "" };
 
 	if (!process->pid.known)
-		return make_name("%s", comm);
+		return format_text("%s", comm);
 	if (process->ns_pid.known)
-		inner = make_name(", %" PRId64 " in its namespace", process->ns_pid.value);
+		inner = format_text(", %" PRId64 " in its namespace", process->ns_pid.value);
 	if (process->container)
 		container =
-			make_name(", container %s", short_container_id(process->container).text);
-	return make_name("%s (pid %" PRId64 "%s%s)", comm, process->pid.value, inner.text,
-			 container.text);
+			format_text(", container %s", short_container_id(process->container).text);
+	return format_text("%s (pid %" PRId64 "%s%s)", comm, process->pid.value, inner.text,
+			   container.text);
 }
 
 const struct process *record_process(const struct record *record)

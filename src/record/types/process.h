@@ -40,10 +40,10 @@ struct process {
 #define CONTAINER_ID_DIGITS 64
 
 /* Container engines show the first twelve digits of an id. A name is left whole. */
-struct name short_container_id(const char *id);
+struct text512 short_container_id(const char *id);
 
 /* "memcached (pid 812)" */
-struct name process_name(const struct process *process);
+struct text512 process_name(const struct process *process);
 
 /* The process of a record that has PROCESS_FIELDS, or NULL. */
 const struct process *record_process(const struct record *record);

@@ -7,9 +7,9 @@
 
 #include "util/units.h"
 
-struct name probe_of_signal(const char *signal)
+struct text512 probe_of_signal(const char *signal)
 {
-	return make_name("%.*s", (int)strcspn(signal, "."), signal);
+	return format_text("%.*s", (int)strcspn(signal, "."), signal);
 }
 
 static struct json_object *probe_of(const struct header *header, const char *signal)
@@ -175,16 +175,16 @@ static void cut_at_last(char *text, const char *part)
 		*last = '\0';
 }
 
-struct name verdict_key(const struct verdict *verdict)
+struct text512 verdict_key(const struct verdict *verdict)
 {
-	struct name subject;
+	struct text512 subject;
 
 	if (verdict->key)
-		return make_name("%s", verdict->key);
-	subject = make_name("%s", verdict->subject);
+		return format_text("%s", verdict->key);
+	subject = format_text("%s", verdict->subject);
 	cut_at_last(subject.text, " (pid ");
 	cut_at_last(subject.text, " (NAPI ");
-	return make_name("%s: %s", verdict->rule, subject.text);
+	return format_text("%s: %s", verdict->rule, subject.text);
 }
 
 static const struct field verdict_fields[] = {
@@ -225,18 +225,18 @@ bool was_stopped_early(const struct header *header, const struct end *end)
 	       (header->command || header->duration_ns.known);
 }
 
-struct name end_flaw(const struct end *end)
+struct text512 end_flaw(const struct end *end)
 {
 	if (end->missing_records.value)
-		return make_name("missing %s",
-				 show_counted(end->missing_records.value, "record").text);
+		return format_text("missing %s",
+				   show_counted(end->missing_records.value, "record").text);
 	if (end->extra_records.value)
-		return make_name("longer by %s than when it was written",
-				 show_counted(end->extra_records.value, "record").text);
+		return format_text("longer by %s than when it was written",
+				   show_counted(end->extra_records.value, "record").text);
 	if (end->missing_losses.value)
-		return make_name("missing the loss records for %s",
-				 show_counted(end->missing_losses.value, "lost event").text);
-	return make_name(end->altered.value ? "not as it was written" : "cut short");
+		return format_text("missing the loss records for %s",
+				   show_counted(end->missing_losses.value, "lost event").text);
+	return format_text(end->altered.value ? "not as it was written" : "cut short");
 }
 
 const char *end_flaw_remedy(const struct end *end)

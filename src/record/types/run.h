@@ -86,7 +86,7 @@ extern const struct record_type header_type, filter_match_type, late_interval_ty
 #define SIGNAL_ABSENT "absent"	 /* the kernel lacks the feature, so there is nothing to see */
 
 /* "vdso", from "vdso.calls" */
-struct name probe_of_signal(const char *signal);
+struct text512 probe_of_signal(const char *signal);
 
 /* How a signal ("napi.suspension") attached, or NULL if its probe did not run. */
 const char *header_signal(const struct header *header, const char *signal);
@@ -98,7 +98,7 @@ bool header_lacks(const struct header *header, const char *signal);
 const char *header_kind(const struct header *header);
 
 /* Its key, or for one from a recording without keys, the key that its subject implies. */
-struct name verdict_key(const struct verdict *verdict);
+struct text512 verdict_key(const struct verdict *verdict);
 
 /* Whether a reader has found that lines were taken out of the recording, put in or changed. */
 bool end_is_damaged(const struct end *end);
@@ -110,7 +110,7 @@ bool end_is_cut_short(const struct end *end);
 bool was_stopped_early(const struct header *header, const struct end *end);
 
 /* What is wrong with one cut short, to follow "the recording is"; and what to do about it. */
-struct name end_flaw(const struct end *end);
+struct text512 end_flaw(const struct end *end);
 const char *end_flaw_remedy(const struct end *end);
 
 #endif

@@ -55,12 +55,12 @@ static const struct field collision_fields[] = {
 	FIELD(struct stamp_collision, reader_comm, 0, "its name"),
 };
 
-struct name collision_remedy(const struct stamp_collision *collision)
+struct text512 collision_remedy(const struct stamp_collision *collision)
 {
 	if (!strcmp(collision->cause, "tick"))
-		return make_name(
+		return format_text(
 			"Use multigrain timestamps (ext4, xfs, btrfs or tmpfs, from Linux 6.13), or the series' finetime option");
-	return make_name(
+	return format_text(
 		"The filesystem stores only %s, so no mount option helps (ext4 needs 256-byte inodes)",
 		show_duration(collision->granularity_ns.value).text);
 }
@@ -129,15 +129,15 @@ static const struct field unwatched_fields[] = {
 	FIELD(struct stamp_unwatched, reader_comm, 0, "its name"),
 };
 
-struct name unwatched_story(const struct stamp_unwatched *unwatched)
+struct text512 unwatched_story(const struct stamp_unwatched *unwatched)
 {
 	struct process reader = { .pid = unwatched->reader_pid, .comm = unwatched->reader_comm };
 
 	if (same_text(unwatched->route, "mapping"))
-		return make_name("%s queried %.256s while %s had it mapped for writing",
-				 process_name(&reader).text, unwatched->file,
-				 process_name(&unwatched->process).text);
-	return make_name(
+		return format_text("%s queried %.256s while %s had it mapped for writing",
+				   process_name(&reader).text, unwatched->file,
+				   process_name(&unwatched->process).text);
+	return format_text(
 		"%s queried %.256s, and its timestamps were the same after %s wrote to it through %s",
 		process_name(&reader).text, unwatched->file, process_name(&unwatched->process).text,
 		unwatched->route);

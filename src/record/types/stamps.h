@@ -48,9 +48,9 @@ extern const struct record_type stamp_mount_type, stamp_collision_type, stamp_se
 #define STAMP_RECORD_TYPES \
 	&stamp_mount_type, &stamp_collision_type, &stamp_set_type, &stamp_unwatched_type
 
-struct name collision_remedy(const struct stamp_collision *collision);
+struct text512 collision_remedy(const struct stamp_collision *collision);
 
 /* "make (pid 7) queried out.db while app (pid 9) had it mapped for writing" */
-struct name unwatched_story(const struct stamp_unwatched *unwatched);
+struct text512 unwatched_story(const struct stamp_unwatched *unwatched);
 
 #endif

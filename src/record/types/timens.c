@@ -14,10 +14,10 @@
 		FIELD_AS("boottime_ns", type, time.boottime_ns, REQUIRED,        \
 			 "its offset for CLOCK_BOOTTIME and uptime", NULL)
 
-struct name offsets_name(const struct time_namespace *time)
+struct text512 offsets_name(const struct time_namespace *time)
 {
-	return make_name("monotonic %s, boottime %s", show_offset(time->monotonic_ns.value).text,
-			 show_offset(time->boottime_ns.value).text);
+	return format_text("monotonic %s, boottime %s", show_offset(time->monotonic_ns.value).text,
+			   show_offset(time->boottime_ns.value).text);
 }
 
 static const struct field offsets_fields[] = {
@@ -46,7 +46,7 @@ static const char *refusal(const char *error)
 static void describe_offsets(const struct record *record, FILE *out)
 {
 	const struct timens_offsets *offsets = (const void *)record;
-	struct name who = process_name(&offsets->process);
+	struct text512 who = process_name(&offsets->process);
 
 	fprintf(out, "time:[%" PRId64 "] ", offsets->time.ns.value);
 	if (offsets->error)

@@ -59,6 +59,6 @@ extern const struct record_type timens_offsets_type, timens_enter_type, timens_a
 	&timens_offsets_type, &timens_enter_type, &timens_applied_type, &timens_members_type
 
 /* "monotonic +3600 s, boottime -0.5 s" */
-struct name offsets_name(const struct time_namespace *time);
+struct text512 offsets_name(const struct time_namespace *time);
 
 #endif

@@ -26,14 +26,14 @@ static const struct field setting_fields[] = {
 	VALUE("prefer_busy_poll", TUNE_PREFER_BUSY_POLL, FIELD_BOOLEAN, "as in `napi.epoll`"),
 };
 
-struct name tune_subject(const struct tune_setting *setting)
+struct text512 tune_subject(const struct tune_setting *setting)
 {
 	if (setting->fd.known)
-		return make_name("%s epoll fd %" PRId64, process_name(&setting->process).text,
-				 setting->fd.value);
+		return format_text("%s epoll fd %" PRId64, process_name(&setting->process).text,
+				   setting->fd.value);
 	if (setting->queue.napi_id.known)
 		return queue_name(&setting->queue);
-	return make_name("%s", setting->queue.interface ? setting->queue.interface : "?");
+	return format_text("%s", setting->queue.interface ? setting->queue.interface : "?");
 }
 
 static void describe_setting(const struct record *record, FILE *out)
@@ -44,8 +44,8 @@ static void describe_setting(const struct record *record, FILE *out)
 	fputs(tune_subject(setting).text, out);
 	for (enum tunable i = 0; i < TUNABLES; i++) {
 		struct num now = setting->values[i], before = setting->before[i];
-		struct words value = show_tunable(i, now.value),
-			     old = show_tunable(i, before.value);
+		struct text64 value = show_tunable(i, now.value),
+			      old = show_tunable(i, before.value);
 
 		if (!now.known)
 			continue;

@@ -20,6 +20,6 @@ extern const struct record_type tune_setting_type;
 #define TUNE_RECORD_TYPES &tune_setting_type
 
 /* "eth0 queue 2 (NAPI 8195)", "eth0", or "memcached (pid 812) epoll fd 3" */
-struct name tune_subject(const struct tune_setting *setting);
+struct text512 tune_subject(const struct tune_setting *setting);
 
 #endif

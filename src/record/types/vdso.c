@@ -77,27 +77,27 @@ static const char *signal_of_calls(const struct record *record)
 		       : SIGNAL_NEVER_SERVED;
 }
 
-struct name call_name(const struct vdso_syscalls *calls)
+struct text512 call_name(const struct vdso_syscalls *calls)
 {
 	bool names_clock = !strncmp(calls->call, "clock_", strlen("clock_"));
 	bool foreign = calls->abi && strcmp(calls->abi, ABI_NATIVE_NAME) != 0;
 
-	return make_name("%s(%s)%s%s", calls->call, names_clock ? calls->clock : "",
-			 foreign ? " on " : "", foreign ? calls->abi : "");
+	return format_text("%s(%s)%s%s", calls->call, names_clock ? calls->clock : "",
+			   foreign ? " on " : "", foreign ? calls->abi : "");
 }
 
-struct name caller_name(const struct caller *caller)
+struct text512 caller_name(const struct caller *caller)
 {
 	const char *library = caller->library ? caller->library : "an unknown file";
-	struct name offset = { "" };
+	struct text512 offset = { "" };
 
 	if (caller->function)
-		return make_name("%.300s in %s", caller->function, library);
+		return format_text("%.300s in %s", caller->function, library);
 	if (caller->offset.known)
-		offset = make_name("+0x%" PRIx64, caller->offset.value);
+		offset = format_text("+0x%" PRIx64, caller->offset.value);
 	if (caller->build_id)
-		return make_name("%s%s (build id %s)", library, offset.text, caller->build_id);
-	return make_name("%s%s", library, offset.text);
+		return format_text("%s%s (build id %s)", library, offset.text, caller->build_id);
+	return format_text("%s%s", library, offset.text);
 }
 
 void append_frame(char **stack, const char *name)

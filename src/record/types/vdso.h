@@ -67,13 +67,13 @@ bool could_be_served(const char *reason);
 #define SIGNAL_NEVER_SERVED "vdso.never_served"
 
 /* "clock_gettime(CLOCK_MONOTONIC) on i386" */
-struct name call_name(const struct vdso_syscalls *calls);
+struct text512 call_name(const struct vdso_syscalls *calls);
 
 /* The same for any of these records. */
 #define CALL_NAME(other) call_name(&(struct vdso_syscalls){ CALL_OF(other) })
 
 /* "stamp in liblog.so", or "liblog.so+0x1139 (build id 5d1f...)" */
-struct name caller_name(const struct caller *caller);
+struct text512 caller_name(const struct caller *caller);
 
 /* Add to a stack from the heap, which may start as NULL. A semicolon in the name is escaped. */
 void append_frame(char **stack, const char *name);

@@ -15,34 +15,34 @@ enum {
 	ALLOWED
 };
 
-struct writer {
+struct steering_process {
 	struct clock_adjust *totals;
 	struct num frequency_ppb;
 	int64_t first_ns, last_ns;
 };
 
-struct state {
-	struct table writers;
+struct clock_steering_state {
+	struct hash_map writers;
 	int64_t untracked;
 };
 
 static void observe(void *context, const struct record *record)
 {
 	const struct clock_adjust *adjust = RECORD_AS(clock_adjust, record);
-	struct state *state = context;
-	struct writer *writer;
+	struct clock_steering_state *state = context;
+	struct steering_process *writer;
 	bool fresh;
 
 	/* Setting the status or the TAI offset steers nothing. */
 	if (!adjust ||
 	    !(adjust->frequency_ppb.known || adjust->tick_ns.known || adjust->slew_ns.known))
 		return;
-	writer = table_get(
+	writer = hash_map_get(
 		&state->writers,
 		(int64_t[]){ adjust->process.pid.value, adjust->process.started_ns.value },
 		2 * sizeof(int64_t), sizeof(*writer), &fresh);
-	if (table_size(&state->writers) > MAX_WRITERS) {
-		table_remove(&state->writers, writer);
+	if (hash_map_size(&state->writers) > MAX_WRITERS) {
+		hash_map_remove(&state->writers, writer);
 		state->untracked = add_clamped(state->untracked, adjust->count.value);
 		return;
 	}
@@ -67,7 +67,7 @@ static bool same_program(const struct process *a, const struct process *b)
  * One daemon that replaces another is no rival, as it starts after the other's last word. A
  * record's time is the end of its interval, though, so a restart must be seen to take turns.
  */
-static bool compete(const struct writer *a, const struct writer *b)
+static bool compete(const struct steering_process *a, const struct steering_process *b)
 {
 	const struct process *one = &a->totals->process, *other = &b->totals->process;
 
@@ -76,15 +76,16 @@ static bool compete(const struct writer *a, const struct writer *b)
 	return one->started_ns.value <= b->last_ns && other->started_ns.value <= a->last_ns;
 }
 
-static bool has_rival(const struct state *state, const struct writer *writer)
+static bool has_rival(const struct clock_steering_state *state,
+		      const struct steering_process *writer)
 {
-	table_for_each(struct writer, other, &state->writers)
+	hash_map_for_each(struct steering_process, other, &state->writers)
 		if (other != writer && compete(writer, other))
 			return true;
 	return false;
 }
 
-static void name_writer(char **reason, const struct writer *writer)
+static void name_writer(char **reason, const struct steering_process *writer)
 {
 	const struct process *process = &writer->totals->process;
 
@@ -98,76 +99,78 @@ static void name_writer(char **reason, const struct writer *writer)
 }
 
 /* A workload that the policy does not let steer. */
-struct offender {
-	const struct writer *latest;
+struct forbidden_workload {
+	const struct steering_process *latest;
 	int64_t processes;
 };
 
-static void judge_offender(const struct offender *offender, const char *allowed,
-			   struct hearing *hearing)
+static void check_forbidden_workload(const struct forbidden_workload *workload_seen,
+				     const char *allowed, struct evaluation *evaluation)
 {
-	const struct process *process = &offender->latest->totals->process;
+	const struct process *process = &workload_seen->latest->totals->process;
 	struct finding *finding =
-		add_finding(hearing, RESULT_FAIL, "%s", process_name(process).text);
+		add_finding(evaluation, RESULT_FAIL, "%s", process_name(process).text);
 
 	key_finding(finding, "%s", workload_name(process).text);
 	append(&finding->reason, "It steers the clock, and the policy allows that of: %s.",
 	       show_names(allowed).text);
-	name_writer(&finding->reason, offender->latest);
-	if (offender->processes > 1)
+	name_writer(&finding->reason, workload_seen->latest);
+	if (workload_seen->processes > 1)
 		append(&finding->reason, " It is the latest of %s such processes of %s.",
-		       show_count(offender->processes).text, workload_name(process).text);
+		       show_count(workload_seen->processes).text, workload_name(process).text);
 	append(&finding->remedy, "Stop it, or take CAP_SYS_TIME from it.");
 	add_evidence(finding, "pid", process->pid);
-	add_evidence(finding, "processes", NUM(offender->processes));
+	add_evidence(finding, "processes", NUM(workload_seen->processes));
 }
 
-static bool judge_forbidden(const struct state *state, const char *allowed, struct hearing *hearing)
+static bool check_forbidden(const struct clock_steering_state *state, const char *allowed,
+			    struct evaluation *evaluation)
 {
-	struct table offenders = { 0 };
+	struct hash_map forbidden = { 0 };
 	bool found;
 
-	table_for_each(struct writer, writer, &state->writers) {
+	hash_map_for_each(struct steering_process, writer, &state->writers) {
 		const struct process *process = &writer->totals->process;
-		struct offender *offender;
+		struct forbidden_workload *workload_seen;
 
 		if (names_include_comm(allowed, process->comm))
 			continue;
-		offender = table_get_named(&offenders, sizeof(*offender), NULL, "%s",
-					   workload_name(process).text);
-		offender->latest = writer;
-		offender->processes++;
+		workload_seen = hash_map_get_named(&forbidden, sizeof(*workload_seen), NULL, "%s",
+						   workload_name(process).text);
+		workload_seen->latest = writer;
+		workload_seen->processes++;
 	}
-	table_for_each(struct offender, offender, &offenders)
-		judge_offender(offender, allowed, hearing);
-	found = table_size(&offenders);
-	table_clear(&offenders, NULL);
+	hash_map_for_each(struct forbidden_workload, workload_seen, &forbidden)
+		check_forbidden_workload(workload_seen, allowed, evaluation);
+	found = hash_map_size(&forbidden);
+	hash_map_clear(&forbidden, NULL);
 	return found;
 }
 
-static void judge(void *context, struct hearing *hearing)
+static void evaluate(void *context, struct evaluation *evaluation)
 {
-	const char *allowed = terms_names(hearing_terms(hearing), ALLOWED);
+	const char *allowed = instance_names(evaluation_instance(evaluation), ALLOWED);
 	struct finding *finding;
-	struct state *state = context;
-	int64_t lost = add_clamped(hearing_lost(hearing, "clock.setting"), state->untracked);
+	struct clock_steering_state *state = context;
+	int64_t lost = add_clamped(evaluation_lost(evaluation, "clock.setting"), state->untracked);
 	int64_t rivals = 0, named = 0;
 
-	table_for_each(struct writer, writer, &state->writers)
+	hash_map_for_each(struct steering_process, writer, &state->writers)
 		rivals += has_rival(state, writer);
-	if (allowed && judge_forbidden(state, allowed, hearing))
+	if (allowed && check_forbidden(state, allowed, evaluation))
 		return;
-	finding = add_finding(hearing, RESULT_PASS, "%s",
-			      terms_subject(hearing_terms(hearing), "CLOCK_REALTIME").text);
+	finding = add_finding(
+		evaluation, RESULT_PASS, "%s",
+		instance_subject(evaluation_instance(evaluation), "CLOCK_REALTIME").text);
 	if (rivals) {
 		finding->result = RESULT_FAIL;
 		append(&finding->reason, "%s processes compete to steer the clock.",
 		       show_count(rivals).text);
 		append(&finding->remedy,
 		       "Keep one time daemon. A container shares the host's clock, so take CAP_SYS_TIME from it (or run its chronyd with -x).");
-	} else if (table_size(&state->writers)) {
+	} else if (hash_map_size(&state->writers)) {
 		append(&finding->reason, "One process at a time steers the clock.");
-	} else if (same_text(hearing_signal(hearing, "clock.setting"), "polling")) {
+	} else if (same_text(evaluation_signal(evaluation, "clock.setting"), "polling")) {
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason, "Calls to adjtimex could not be watched.");
 		append(&finding->remedy, "slowpath doctor says why.");
@@ -175,22 +178,22 @@ static void judge(void *context, struct hearing *hearing)
 		finding->result = allowed ? RESULT_PASS : RESULT_SKIP;
 		append(&finding->reason, "No process was seen to steer the clock.");
 	}
-	table_for_each(struct writer, writer, &state->writers)
+	hash_map_for_each(struct steering_process, writer, &state->writers)
 		if ((!rivals || has_rival(state, writer)) && named++ < MAX_NAMED)
 			name_writer(&finding->reason, writer);
-	add_evidence(finding, "writers", NUM(table_size(&state->writers)));
+	add_evidence(finding, "writers", NUM(hash_map_size(&state->writers)));
 	add_evidence(finding, "competing", NUM(rivals));
 	/* Skipped runs fall on any call at random, so they cannot hide every call of two daemons.
 	 */
 	if (finding->result == RESULT_SKIP)
-		lost -= hearing_lost_to(hearing, "clock.setting", "preempted");
+		lost -= evaluation_lost_to(evaluation, "clock.setting", "preempted");
 	if (finding->result >= RESULT_PASS && lost)
 		doubt_finding(finding, lost);
 }
 
 static void release(void *context)
 {
-	table_clear(&((struct state *)context)->writers, record_free_at);
+	hash_map_clear(&((struct clock_steering_state *)context)->writers, record_free_at);
 }
 
 const struct rule clock_steering_rule = {
@@ -200,8 +203,8 @@ const struct rule clock_steering_rule = {
 	.selectors = BY_PROCESS,
 	.parameters = { { "allowed", PARAMETER_NAMES,
 			  "the only processes that may set its frequency or slew it" } },
-	.state_size = sizeof(struct state),
+	.state_size = sizeof(struct clock_steering_state),
 	.observe = observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = release,
 };

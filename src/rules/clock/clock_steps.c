@@ -21,17 +21,17 @@ struct stepper {
 	int64_t steps;
 };
 
-struct state {
-	const struct terms *terms;
+struct clock_steps_state {
+	const struct rule_instance *instance;
 	/* Those at fault, by workload: a cron job has a new pid each time. */
-	struct table steppers;
+	struct hash_map steppers;
 	struct stepper *latest;
 	int64_t small, largest_small_ns, leaps, unmeasured, anonymous;
 };
 
-static int64_t limit_ns(const struct state *state)
+static int64_t limit_ns(const struct clock_steps_state *state)
 {
-	return terms_number(state->terms, MAX_STEP).value;
+	return instance_number(state->instance, MAX_STEP).value;
 }
 
 static bool by_kernel(const struct clock_step *step)
@@ -44,27 +44,27 @@ static bool actor_unseen(const struct clock_step *step)
 	return !step->process.comm && !by_kernel(step);
 }
 
-static bool is_forbidden(const struct state *state, const struct clock_step *step)
+static bool is_forbidden(const struct clock_steps_state *state, const struct clock_step *step)
 {
-	const char *allowed = terms_names(state->terms, ALLOWED);
+	const char *allowed = instance_names(state->instance, ALLOWED);
 
 	return allowed && !(actor_unseen(step) && *allowed) &&
 	       !names_include_comm(allowed, by_kernel(step) ? "kernel" : step->process.comm);
 }
 
 /* The kernel's steps come from whichever worker thread was free. */
-static struct name stepper_name(const struct clock_step *step)
+static struct text512 stepper_name(const struct clock_step *step)
 {
 	if (by_kernel(step))
-		return make_name("%s", step->cause);
-	return actor_unseen(step) ? make_name("an unknown actor") : workload_name(&step->process);
+		return format_text("%s", step->cause);
+	return actor_unseen(step) ? format_text("an unknown actor") : workload_name(&step->process);
 }
 
-static void note_large(struct state *state, const struct clock_step *step)
+static void note_large(struct clock_steps_state *state, const struct clock_step *step)
 {
-	if (table_size(&state->steppers) < MAX_ACTORS)
-		state->latest = table_get_named(&state->steppers, sizeof(struct stepper), NULL,
-						"%s", stepper_name(step).text);
+	if (hash_map_size(&state->steppers) < MAX_ACTORS)
+		state->latest = hash_map_get_named(&state->steppers, sizeof(struct stepper), NULL,
+						   "%s", stepper_name(step).text);
 	if (!state->latest->steps++ ||
 	    magnitude(step->delta_ns.value) > magnitude(state->latest->largest->delta_ns.value))
 		record_keep(&state->latest->largest, &step->record);
@@ -73,11 +73,11 @@ static void note_large(struct state *state, const struct clock_step *step)
 static void observe(void *context, const struct record *record)
 {
 	const struct clock_step *step = RECORD_AS(clock_step, record);
-	struct state *state = context;
+	struct clock_steps_state *state = context;
 
 	if (!step)
 		return;
-	if (!terms_cover_process(state->terms, &step->process)) {
+	if (!instance_covers_process(state->instance, &step->process)) {
 		/* It may have been one of those selected. */
 		state->anonymous += actor_unseen(step) && !!strcmp(step->cause, "leap_second") &&
 				    (!step->delta_ns.known ||
@@ -89,7 +89,7 @@ static void observe(void *context, const struct record *record)
 	} else if (!step->delta_ns.known) {
 		state->unmeasured++;
 	} else {
-		state->anonymous += terms_names(state->terms, ALLOWED) && actor_unseen(step);
+		state->anonymous += instance_names(state->instance, ALLOWED) && actor_unseen(step);
 		state->small++;
 		if (magnitude(step->delta_ns.value) > state->largest_small_ns)
 			state->largest_small_ns = magnitude(step->delta_ns.value);
@@ -107,12 +107,12 @@ static const char *remedy_for(const struct clock_step *step)
 	return "Let one NTP or PTP daemon slew the clock, stepping only at boot (for chrony: makestep 1 3), and take CAP_SYS_TIME from everything else.";
 }
 
-static void judge_stepper(const struct state *state, const struct stepper *stepper,
-			  struct hearing *hearing)
+static void check_stepper(const struct clock_steps_state *state, const struct stepper *stepper,
+			  struct evaluation *evaluation)
 {
 	const struct clock_step *step = stepper->largest;
 	struct finding *finding = add_finding(
-		hearing, RESULT_FAIL, "%s",
+		evaluation, RESULT_FAIL, "%s",
 		step->process.pid.known ? process_name(&step->process).text : "CLOCK_REALTIME");
 
 	key_finding(finding, "%s", stepper_name(step).text);
@@ -121,7 +121,7 @@ static void judge_stepper(const struct state *state, const struct stepper *stepp
 	       step->delta_ns.known ? " " : "", step_cause(step).text);
 	if (is_forbidden(state, step))
 		append(&finding->reason, ", and the policy allows that of: %s.",
-		       show_names(terms_names(state->terms, ALLOWED)).text);
+		       show_names(instance_names(state->instance, ALLOWED)).text);
 	else
 		append(&finding->reason, ", against a limit of %s.",
 		       show_duration(limit_ns(state)).text);
@@ -135,18 +135,18 @@ static void judge_stepper(const struct state *state, const struct stepper *stepp
 	add_evidence(finding, "pid", step->process.pid);
 }
 
-static void judge(void *context, struct hearing *hearing)
+static void evaluate(void *context, struct evaluation *evaluation)
 {
-	struct state *state = context;
+	struct clock_steps_state *state = context;
 	int64_t lost = state->unmeasured;
 	struct finding *finding;
 
-	table_for_each(struct stepper, stepper, &state->steppers)
-		judge_stepper(state, stepper, hearing);
-	if (table_size(&state->steppers))
+	hash_map_for_each(struct stepper, stepper, &state->steppers)
+		check_stepper(state, stepper, evaluation);
+	if (hash_map_size(&state->steppers))
 		return;
-	finding = add_finding(hearing, RESULT_PASS, "%s",
-			      terms_subject(state->terms, "CLOCK_REALTIME").text);
+	finding = add_finding(evaluation, RESULT_PASS, "%s",
+			      instance_subject(state->instance, "CLOCK_REALTIME").text);
 	if (state->small)
 		append(&finding->reason, "The largest of %s was %s, within the limit of %s.",
 		       show_counted(state->small, "step").text,
@@ -159,10 +159,11 @@ static void judge(void *context, struct hearing *hearing)
 	/* The probe notices any setting of the clock without its hooks, so a loss can hide steps
 	 * only among others. */
 	if (state->small || state->leaps)
-		lost = add_clamped(lost, hearing_lost(hearing, "clock.setting"));
+		lost = add_clamped(lost, evaluation_lost(evaluation, "clock.setting"));
 	if (lost) {
 		doubt_finding(finding, lost);
-	} else if (state->small && same_text(hearing_signal(hearing, "clock.setting"), "polling")) {
+	} else if (state->small &&
+		   same_text(evaluation_signal(evaluation, "clock.setting"), "polling")) {
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason,
 		       " But the clock could only be polled, which makes one small step of two large ones that nearly cancel out.");
@@ -179,7 +180,7 @@ static void judge(void *context, struct hearing *hearing)
 
 static void release(void *context)
 {
-	table_clear(&((struct state *)context)->steppers, record_free_at);
+	hash_map_clear(&((struct clock_steps_state *)context)->steppers, record_free_at);
 }
 
 const struct rule clock_steps_rule = {
@@ -192,8 +193,8 @@ const struct rule clock_steps_rule = {
 		{ "allowed", PARAMETER_NAMES, "the only processes that may step it at all, or kernel" },
 	},
 	.sees_all = true,
-	TERMS_IN(struct state),
+	INSTANCE_IN(struct clock_steps_state),
 	.observe = observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = release,
 };

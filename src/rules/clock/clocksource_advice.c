@@ -91,20 +91,20 @@ void advise_on_clocksource(const struct clock_source *host, const char *slow, ch
 	}
 }
 
-void doubt_unseen_switches(struct finding *finding, const struct hearing *hearing)
+void doubt_unseen_switches(struct finding *finding, const struct evaluation *evaluation)
 {
-	const char *mechanism = hearing_signal(hearing, "clock.switches");
+	const char *mechanism = evaluation_signal(evaluation, "clock.switches");
 	bool hooked = same_text(mechanism, "series") || same_text(mechanism, "fentry");
-	int64_t lost = hearing_lost(hearing, "clock.switches");
+	int64_t lost = evaluation_lost(evaluation, "clock.switches");
 
 	/* The other mechanisms' hook is skipped for any system call, nearly always another. */
 	if (!hooked)
-		lost -= hearing_lost_to(hearing, "clock.switches", "preempted");
+		lost -= evaluation_lost_to(evaluation, "clock.switches", "preempted");
 
 	if (lost) {
 		doubt_finding(finding, lost);
 	} else if (same_text(mechanism, "polling") &&
-		   same_text(hearing_signal(hearing, "clock.setting"), "polling")) {
+		   same_text(evaluation_signal(evaluation, "clock.setting"), "polling")) {
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason,
 		       " But no hook attached, so a switch that was soon undone would have left no trace.");

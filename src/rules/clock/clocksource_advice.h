@@ -13,7 +13,7 @@ void advise_on_clocksource(const struct clock_source *host, const char *slow, ch
 const char *paravirtual_advice(const char *clocksource);
 
 /* For a pass, which a lost switch could change. */
-void doubt_unseen_switches(struct finding *finding, const struct hearing *hearing);
+void doubt_unseen_switches(struct finding *finding, const struct evaluation *evaluation);
 
 /* What a rule keeps of a run's clocksources. Starts zeroed. */
 struct clocksources {

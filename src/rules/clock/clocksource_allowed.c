@@ -11,21 +11,21 @@ enum {
 	ALLOWED
 };
 
-struct state {
-	const struct terms *terms;
+struct clocksource_allowed_state {
+	const struct rule_instance *instance;
 	struct clocksources seen;
 };
 
-static bool is_allowed(const struct state *state, const char *name)
+static bool is_allowed(const struct clocksource_allowed_state *state, const char *name)
 {
-	return names_include(terms_names(state->terms, ALLOWED), name);
+	return names_include(instance_names(state->instance, ALLOWED), name);
 }
 
 static void observe(void *context, const struct record *record)
 {
 	const struct clock_source_change *change = RECORD_AS(clock_source_change, record);
 	const struct clock_source *source = RECORD_AS(clock_source, record);
-	struct state *state = context;
+	struct clocksource_allowed_state *state = context;
 
 	if (source)
 		record_keep(&state->seen.start, record);
@@ -35,7 +35,7 @@ static void observe(void *context, const struct record *record)
 		replace_text(&state->seen.current, source ? source->name : change->to);
 }
 
-static void advise(const struct state *state, char **remedy)
+static void advise(const struct clocksource_allowed_state *state, char **remedy)
 {
 	const char *available = state->seen.start ? state->seen.start->available : NULL;
 
@@ -51,7 +51,7 @@ static void advise(const struct state *state, char **remedy)
 	for (size_t length; available && *(available += strspn(available, " "));
 	     available += length) {
 		length = strcspn(available, " ");
-		if (is_allowed(state, make_name("%.*s", (int)length, available).text)) {
+		if (is_allowed(state, format_text("%.*s", (int)length, available).text)) {
 			append(remedy, "echo %.*s > " CLOCKSOURCE_DIRECTORY "/current_clocksource",
 			       (int)length, available);
 			return;
@@ -60,15 +60,15 @@ static void advise(const struct state *state, char **remedy)
 	append(remedy, "The kernel offers none of those; slowpath doctor says why.");
 }
 
-static void judge(void *context, struct hearing *hearing)
+static void evaluate(void *context, struct evaluation *evaluation)
 {
-	struct state *state = context;
-	struct name allowed = show_names(terms_names(state->terms, ALLOWED));
+	struct clocksource_allowed_state *state = context;
+	struct text512 allowed = show_names(instance_names(state->instance, ALLOWED));
 	struct finding *finding;
 
 	if (state->seen.culprit ||
 	    (state->seen.start && !is_allowed(state, state->seen.start->name))) {
-		finding = add_finding(hearing, RESULT_FAIL, "%s",
+		finding = add_finding(evaluation, RESULT_FAIL, "%s",
 				      state->seen.culprit ? state->seen.culprit->to
 							  : state->seen.start->name);
 		append(&finding->reason, "The clocksource was %s, and the policy allows: %s.",
@@ -76,20 +76,20 @@ static void judge(void *context, struct hearing *hearing)
 		explain_selection(&state->seen, &finding->reason);
 		advise(state, &finding->remedy);
 	} else if (!state->seen.start) {
-		finding = add_finding(hearing, RESULT_UNKNOWN, "host");
+		finding = add_finding(evaluation, RESULT_UNKNOWN, "host");
 		append(&finding->reason, "The clocksource could not be read.");
 		append(&finding->remedy, "Run slowpath where /sys is mounted.");
 	} else {
-		finding = add_finding(hearing, RESULT_PASS, "%s", state->seen.current);
+		finding = add_finding(evaluation, RESULT_PASS, "%s", state->seen.current);
 		append(&finding->reason, "The clocksource stayed among those allowed: %s.",
 		       allowed.text);
-		doubt_unseen_switches(finding, hearing);
+		doubt_unseen_switches(finding, evaluation);
 	}
 }
 
 static void release(void *context)
 {
-	clocksources_release(&((struct state *)context)->seen);
+	clocksources_release(&((struct clocksource_allowed_state *)context)->seen);
 }
 
 const struct rule clocksource_allowed_rule = {
@@ -99,8 +99,8 @@ const struct rule clocksource_allowed_rule = {
 	.on_request = true,
 	.parameters = { { "allowed", PARAMETER_NAMES, "the clocksources that may be in use",
 			  .required = true } },
-	TERMS_IN(struct state),
+	INSTANCE_IN(struct clocksource_allowed_state),
 	.observe = observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = release,
 };

@@ -14,8 +14,8 @@ enum {
 	MAX_SLOW_TIME
 };
 
-struct state {
-	const struct terms *terms;
+struct clocksource_vdso_state {
+	const struct rule_instance *instance;
 	struct clocksources seen;
 	struct num readable;
 	bool ever_slow, ever_unsure;
@@ -28,7 +28,8 @@ static bool is_slow(struct num readable)
 	return readable.known && !readable.value;
 }
 
-static void move_to(struct state *state, const char *name, struct num readable, int64_t time_ns)
+static void move_to(struct clocksource_vdso_state *state, const char *name, struct num readable,
+		    int64_t time_ns)
 {
 	if (is_slow(state->readable))
 		state->slow_ns = add_clamped(state->slow_ns, time_ns - state->since_ns);
@@ -44,9 +45,9 @@ static void observe(void *context, const struct record *record)
 	const struct clock_source_change *change = RECORD_AS(clock_source_change, record);
 	const struct clock_source *source = RECORD_AS(clock_source, record);
 	const struct vdso_syscalls *calls = RECORD_AS(vdso_syscalls, record);
-	struct state *state = context;
+	struct clocksource_vdso_state *state = context;
 
-	if (calls && terms_cover_process(state->terms, &calls->process)) {
+	if (calls && instance_covers_process(state->instance, &calls->process)) {
 		int64_t *sum = list_has("clocksource unstable_paravirt", " ", calls->reason)
 				       ? &state->fallbacks
 				       : &state->other_calls;
@@ -63,7 +64,7 @@ static void observe(void *context, const struct record *record)
 	}
 }
 
-static void advise(const struct state *state, const char *slow, char **remedy)
+static void advise(const struct clocksource_vdso_state *state, const char *slow, char **remedy)
 {
 	const struct clock_source_change *culprit = state->seen.culprit;
 	const char *available = state->seen.start ? state->seen.start->available : NULL;
@@ -95,55 +96,57 @@ static int64_t per_second(int64_t calls, int64_t span_ns)
 }
 
 /* Intervals straddle a switch, but each call's reason says which side of it the call was on. */
-static void compare_rates(const struct state *state, struct hearing *hearing, int64_t slow_ns,
-			  struct finding *finding)
+static void compare_rates(const struct clocksource_vdso_state *state, struct evaluation *evaluation,
+			  int64_t slow_ns, struct finding *finding)
 {
 	int64_t before, after;
 
 	if (!state->seen.culprit || !state->fallbacks || slow_ns <= 0 ||
-	    hearing_duration_ns(hearing) <= 0)
+	    evaluation_duration_ns(evaluation) <= 0)
 		return;
-	before = per_second(state->other_calls, hearing_duration_ns(hearing));
+	before = per_second(state->other_calls, evaluation_duration_ns(evaluation));
 	after = add_clamped(before, per_second(state->fallbacks, slow_ns));
 	append(&finding->reason, " Clock system calls went from %s a second to %s%s.",
-	       show_count(before).text, hearing_lost(hearing, "vdso.calls") ? "at least " : "",
+	       show_count(before).text,
+	       evaluation_lost(evaluation, "vdso.calls") ? "at least " : "",
 	       show_count(after).text);
 	add_evidence(finding, "per_second_before", NUM(before));
 	add_evidence(finding, "per_second_after", NUM(after));
 }
 
 /* Returns whether the policy lets the slow stretch pass. */
-static bool excuse(const struct state *state, struct hearing *hearing, int64_t slow_ns,
-		   struct finding *finding)
+static bool excuse(const struct clocksource_vdso_state *state, struct evaluation *evaluation,
+		   int64_t slow_ns, struct finding *finding)
 {
-	const struct terms *terms = state->terms;
-	int64_t limit_ns = terms_number(terms, MAX_SLOW_TIME).value;
+	const struct rule_instance *instance = state->instance;
+	int64_t limit_ns = instance_number(instance, MAX_SLOW_TIME).value;
 
 	/* A host that is still slow at the end would pass any limit longer than the run. */
 	if (limit_ns && slow_ns <= limit_ns && !is_slow(state->readable)) {
 		append(&finding->reason, " That is within the limit of %s.",
 		       show_duration(limit_ns).text);
 		finding->result = RESULT_PASS;
-		doubt_unseen_switches(finding, hearing);
+		doubt_unseen_switches(finding, evaluation);
 		return true;
 	}
-	if (!selector_keys(&terms->clause.selector) || state->fallbacks ||
-	    hearing_lost(hearing, "vdso.calls") || !hearing_signal(hearing, "vdso.calls") ||
-	    same_text(hearing_signal(hearing, "vdso.calls"), SIGNAL_MISSING))
+	if (!selector_keys(&instance->entry.selector) || state->fallbacks ||
+	    evaluation_lost(evaluation, "vdso.calls") ||
+	    !evaluation_signal(evaluation, "vdso.calls") ||
+	    same_text(evaluation_signal(evaluation, "vdso.calls"), SIGNAL_MISSING))
 		return false;
 	append(&finding->reason, " But %s made no such read.",
-	       selector_name(&terms->clause.selector).text);
+	       selector_name(&instance->entry.selector).text);
 	finding->result = RESULT_SKIP;
 	return true;
 }
 
-static void judge_slow(struct state *state, struct hearing *hearing)
+static void check_slow(struct clocksource_vdso_state *state, struct evaluation *evaluation)
 {
 	const char *slow = state->seen.culprit ? state->seen.culprit->to : state->seen.start->name;
-	struct finding *finding = add_finding(hearing, RESULT_FAIL, "%s", slow);
+	struct finding *finding = add_finding(evaluation, RESULT_FAIL, "%s", slow);
 	int64_t slow_ns = add_clamped(
 		state->slow_ns,
-		is_slow(state->readable) ? hearing_end_ns(hearing) - state->since_ns : 0);
+		is_slow(state->readable) ? evaluation_end_ns(evaluation) - state->since_ns : 0);
 
 	append(&finding->reason,
 	       "The vDSO cannot read %s, so every fine-grained clock read on this host is a system call.",
@@ -153,27 +156,27 @@ static void judge_slow(struct state *state, struct hearing *hearing)
 		append(&finding->reason,
 		       " Reads were slow for %s of this %s run, which ended on %s.",
 		       show_duration(slow_ns).text,
-		       show_duration(hearing_duration_ns(hearing)).text, state->seen.current);
-	compare_rates(state, hearing, slow_ns, finding);
+		       show_duration(evaluation_duration_ns(evaluation)).text, state->seen.current);
+	compare_rates(state, evaluation, slow_ns, finding);
 	add_evidence(finding, "slow_ns", NUM(slow_ns));
 	add_evidence(finding, "changes", NUM(state->changes));
-	if (excuse(state, hearing, slow_ns, finding))
+	if (excuse(state, evaluation, slow_ns, finding))
 		return;
 	append(&finding->reason, " This is the host's doing, not any application's.");
 	advise(state, slow, &finding->remedy);
 }
 
-static void judge(void *context, struct hearing *hearing)
+static void evaluate(void *context, struct evaluation *evaluation)
 {
-	struct state *state = context;
+	struct clocksource_vdso_state *state = context;
 	struct finding *finding;
 
 	if (state->ever_slow && (state->seen.culprit || state->seen.start)) {
-		judge_slow(state, hearing);
+		check_slow(state, evaluation);
 		return;
 	}
 	if (!state->seen.start || state->ever_unsure) {
-		finding = add_finding(hearing, RESULT_UNKNOWN, "%s",
+		finding = add_finding(evaluation, RESULT_UNKNOWN, "%s",
 				      state->seen.current ? state->seen.current : "host");
 		append(&finding->reason,
 		       "It could not be measured whether the vDSO reads this host's clocksource.");
@@ -182,7 +185,7 @@ static void judge(void *context, struct hearing *hearing)
 			append(&finding->remedy, " %s", paravirtual_advice(state->seen.current));
 		return;
 	}
-	finding = add_finding(hearing, RESULT_PASS, "%s", state->seen.current);
+	finding = add_finding(evaluation, RESULT_PASS, "%s", state->seen.current);
 	append(&finding->reason, "The vDSO can read %s, so clock reads stay in user space.",
 	       state->seen.current);
 	add_evidence(finding, "changes", NUM(state->changes));
@@ -192,12 +195,12 @@ static void judge(void *context, struct hearing *hearing)
 		append(&finding->reason,
 		       " But the hypervisor does not promise an invariant TSC: if this guest can migrate or its host suspend, %s is the safe choice.",
 		       paravirtual_on_offer(state->seen.start));
-	doubt_unseen_switches(finding, hearing);
+	doubt_unseen_switches(finding, evaluation);
 }
 
 static void release(void *context)
 {
-	clocksources_release(&((struct state *)context)->seen);
+	clocksources_release(&((struct clocksource_vdso_state *)context)->seen);
 }
 
 const struct rule clocksource_vdso_rule = {
@@ -210,9 +213,9 @@ const struct rule clocksource_vdso_rule = {
 			  PARAMETER_DURATION,
 			  "time on a slow clocksource that is left again",
 			  { 0, true } } },
-	TERMS_IN(struct state),
+	INSTANCE_IN(struct clocksource_vdso_state),
 	.observe = observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = release,
 };
 
@@ -220,8 +223,8 @@ const struct rule clocksource_vdso_rule = {
 const struct rule clocksource_state_rule = {
 	.name = "clocksource-vdso",
 	.help = "the clocksource is readable from user space",
-	TERMS_IN(struct state),
+	INSTANCE_IN(struct clocksource_vdso_state),
 	.observe = observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = release,
 };

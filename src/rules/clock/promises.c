@@ -7,7 +7,7 @@
 /* A CPU that stalls in the middle of a switch loses time, but not every time. */
 #define MIN_LAGS 3
 
-struct continuity {
+struct continuity_promise {
 	struct promise promise;
 	int64_t lags;
 };
@@ -15,14 +15,14 @@ struct continuity {
 static void observe_continuity(void *context, const struct record *record)
 {
 	const struct clock_continuity *pace = RECORD_AS(clock_continuity, record);
-	struct continuity *state = context;
+	struct continuity_promise *state = context;
 	struct promise *promise = &state->promise;
 
 	promise_observe(promise, clock_continuous_rule.name, record);
 	if (!pace)
 		return;
 	if (magnitude(pace->drift_ns.value) <= pace->tolerance_ns.value) {
-		promise->sightings++;
+		promise->times_kept++;
 	} else if (pace->drift_ns.value > 0) {
 		note_once(&promise->breach,
 			  "Monotonic time jumped %s ahead of the TSC across a clocksource switch.",
@@ -36,24 +36,24 @@ static void observe_continuity(void *context, const struct record *record)
 	}
 }
 
-static void judge_continuity(void *context, struct hearing *hearing)
+static void check_continuity(void *context, struct evaluation *evaluation)
 {
-	struct continuity *state = context;
+	struct continuity_promise *state = context;
 
-	if (state->lags >= MIN_LAGS && !state->promise.sightings && !state->promise.trials_kept)
+	if (state->lags >= MIN_LAGS && !state->promise.times_kept && !state->promise.trials_kept)
 		note_once(
 			&state->promise.breach,
 			"Monotonic time fell behind the TSC in all %s intervals with a clocksource switch.",
 			show_count(state->lags).text);
-	promise_judge(&state->promise, hearing);
+	promise_evaluate(&state->promise, evaluation);
 }
 
 const struct rule clock_continuous_rule = {
 	.name = "clock-continuous",
 	.help = "across a clocksource switch, monotonic time keeps pace with the TSC",
 	.is_promise = true,
-	.state_size = sizeof(struct continuity),
+	.state_size = sizeof(struct continuity_promise),
 	.observe = observe_continuity,
-	.judge = judge_continuity,
+	.evaluate = check_continuity,
 	.release = promise_release,
 };

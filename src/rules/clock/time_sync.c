@@ -10,7 +10,7 @@
 #define MAX_OFFSET_NS NSEC_PER_SEC
 #define CHRONY_LINE "add \"refclock PHC %s poll 3 dpoll -2\" to chrony.conf and restart chronyd"
 
-struct state {
+struct time_sync_state {
 	struct clock_source *source;
 	struct host_ntp *ntp;
 	struct host_ptp *ptp;
@@ -19,7 +19,7 @@ struct state {
 
 static void observe(void *context, const struct record *record)
 {
-	struct state *state = context;
+	struct time_sync_state *state = context;
 
 	if (record->type == &clock_source_type)
 		record_keep(&state->source, record);
@@ -31,12 +31,12 @@ static void observe(void *context, const struct record *record)
 		record_keep(&state->daemon, record);
 }
 
-static bool is_synchronised(const struct state *state)
+static bool is_synchronised(const struct time_sync_state *state)
 {
 	return state->ntp && state->ntp->synchronized.value;
 }
 
-static void judge_ntp(const struct state *state, struct finding *finding)
+static void check_ntp(const struct time_sync_state *state, struct finding *finding)
 {
 	if (is_synchronised(state)) {
 		finding->result = RESULT_PASS;
@@ -53,7 +53,7 @@ static void judge_ntp(const struct state *state, struct finding *finding)
 	}
 }
 
-static void judge_ptp(const struct state *state, struct finding *finding)
+static void check_ptp(const struct time_sync_state *state, struct finding *finding)
 {
 	const struct host_ptp *ptp = state->ptp;
 	bool far = subtract_clamped(magnitude(ptp->offset_ns.value), ptp->error_ns.value) >
@@ -86,7 +86,7 @@ static void judge_ptp(const struct state *state, struct finding *finding)
 		append(&finding->remedy, "To follow it, " CHRONY_LINE ".", ptp->device);
 }
 
-static void judge_without_ptp(const char *hypervisor, struct finding *finding)
+static void check_without_ptp(const char *hypervisor, struct finding *finding)
 {
 	static const struct {
 		const char *hypervisor, *module;
@@ -106,21 +106,21 @@ static void judge_without_ptp(const char *hypervisor, struct finding *finding)
 	}
 }
 
-static void judge(void *context, struct hearing *hearing)
+static void evaluate(void *context, struct evaluation *evaluation)
 {
-	const struct state *state = context;
-	struct finding *finding = add_finding(hearing, RESULT_SKIP, "CLOCK_REALTIME");
+	const struct time_sync_state *state = context;
+	struct finding *finding = add_finding(evaluation, RESULT_SKIP, "CLOCK_REALTIME");
 
-	judge_ntp(state, finding);
+	check_ntp(state, finding);
 	if (state->ptp)
-		judge_ptp(state, finding);
+		check_ptp(state, finding);
 	else if (state->source)
-		judge_without_ptp(state->source->hypervisor, finding);
+		check_without_ptp(state->source->hypervisor, finding);
 }
 
 static void release(void *context)
 {
-	struct state *state = context;
+	struct time_sync_state *state = context;
 
 	record_free(state->source);
 	record_free(state->ntp);
@@ -131,8 +131,8 @@ static void release(void *context)
 const struct rule time_sync_rule = {
 	.name = "time-sync",
 	.help = "a guest with no other source is within 1 s of its hypervisor's PTP device",
-	.state_size = sizeof(struct state),
+	.state_size = sizeof(struct time_sync_state),
 	.observe = observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = release,
 };

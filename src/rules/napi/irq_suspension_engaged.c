@@ -12,137 +12,138 @@
 
 /* Where a preferring server is idle or elsewhere, background traffic must not raise an alarm. */
 #define BUSY_PACKETS_PER_SECOND 500
-#define MIN_BATCHES_TO_JUDGE 100
-#define MIN_TIMEOUTS_TO_JUDGE 5
+#define MIN_BATCHES_FOR_VERDICT 100
+#define MIN_TIMEOUTS_FOR_VERDICT 5
 
-static bool nobody_prefers(struct trial *trial)
+static bool nobody_prefers(struct queue_check *check)
 {
-	struct finding *finding = trial->finding;
-	bool busy = trial->packets >= MIN_PACKETS_TO_JUDGE &&
-		    (!trial->queues->preferring ||
-		     hearing_rate(trial->hearing, trial->packets) >= BUSY_PACKETS_PER_SECOND);
+	struct finding *finding = check->finding;
+	bool busy = check->packets >= MIN_PACKETS_FOR_VERDICT &&
+		    (!check->queues->preferring ||
+		     evaluation_rate(check->evaluation, check->packets) >= BUSY_PACKETS_PER_SECOND);
 
-	if (trial->totals->suspends.value || trial->totals->batches.value)
+	if (check->totals->suspends.value || check->totals->batches.value)
 		return false;
 	if (!busy) {
 		append(&finding->reason,
 		       "This queue is set up to suspend, but had no traffic for an epoll set that prefers busy polling.");
-		describe_wait(trial);
-		return conclude(trial, RESULT_SKIP, "no_traffic");
+		describe_wait(check);
+		return conclude(check, RESULT_SKIP, "no_traffic");
 	}
-	blame_reader(trial);
+	explain_reader(check);
 	return true;
 }
 
-static bool never_suspends(struct trial *trial)
+static bool never_suspends(struct queue_check *check)
 {
-	if (trial->totals->suspends.value || trial->totals->suspended_ns.value)
+	if (check->totals->suspends.value || check->totals->suspended_ns.value)
 		return false;
-	append(&trial->finding->reason, "%s took %s of events, but no suspension was seen.",
-	       poller_name(trial).text,
-	       trial->totals->batches.value == 1 ? "one batch" : "batches");
-	if (trial->settings->irq_suspend_timeout_ns.value <=
-	    trial->settings->gro_flush_timeout_ns.value)
-		append(&trial->finding->remedy,
+	append(&check->finding->reason, "%s took %s of events, but no suspension was seen.",
+	       poller_name(check).text,
+	       check->totals->batches.value == 1 ? "one batch" : "batches");
+	if (check->settings->irq_suspend_timeout_ns.value <=
+	    check->settings->gro_flush_timeout_ns.value)
+		append(&check->finding->remedy,
 		       "Set irq-suspend-timeout well above gro-flush-timeout.");
 	else
-		append(&trial->finding->remedy,
+		append(&check->finding->remedy,
 		       "Run for longer. If this stays, the kernel does not suspend as it should.");
-	return conclude(trial, RESULT_UNKNOWN, "no_episodes");
+	return conclude(check, RESULT_UNKNOWN, "no_episodes");
 }
 
-static bool never_polls(struct trial *trial)
+static bool never_polls(struct queue_check *check)
 {
-	const struct napi_activity *totals = trial->totals;
+	const struct napi_activity *totals = check->totals;
 
-	if (totals->batches.value < MIN_BATCHES_TO_JUDGE || totals->polls_busy.value ||
+	if (totals->batches.value < MIN_BATCHES_FOR_VERDICT || totals->polls_busy.value ||
 	    totals->resumes_idle.value)
 		return false;
-	append(&trial->finding->reason,
+	append(&check->finding->reason,
 	       "%s suspends this queue but never polls or resumes it, in %s batches.",
-	       poller_name(trial).text, show_count(totals->batches.value).text);
-	append(&trial->finding->remedy,
+	       poller_name(check).text, show_count(totals->batches.value).text);
+	append(&check->finding->remedy,
 	       "Have it call epoll_wait with a timeout other than 0 and take every ready event: only a call that would block polls the queue.");
-	return conclude(trial, RESULT_FAIL, "never_polls");
+	return conclude(check, RESULT_FAIL, "never_polls");
 }
 
 static bool mostly_timeouts(const struct napi_activity *totals, int64_t unseen)
 {
 	int64_t timeouts = add_clamped(totals->resumes_timeout.value, unseen);
 
-	return timeouts >= MIN_TIMEOUTS_TO_JUDGE &&
+	return timeouts >= MIN_TIMEOUTS_FOR_VERDICT &&
 	       timeouts > add_clamped(totals->resumes_idle.value, totals->resumes_deferral.value) &&
 	       timeouts > totals->batches.value / 20;
 }
 
 /* A policy's own limit takes the place of this one. */
-static bool judges_timeouts(const struct trial *trial)
+static bool judges_timeouts(const struct queue_check *check)
 {
-	return !terms_number(hearing_terms(trial->hearing), MAX_SAFETY_TIMEOUT_SHARE).known;
+	return !instance_number(evaluation_instance(check->evaluation), MAX_SAFETY_TIMEOUT_SHARE)
+			.known;
 }
 
-static bool times_out(struct trial *trial)
+static bool times_out(struct queue_check *check)
 {
-	if (!judges_timeouts(trial) || !mostly_timeouts(trial->totals, 0))
+	if (!judges_timeouts(check) || !mostly_timeouts(check->totals, 0))
 		return false;
-	append(&trial->finding->reason,
+	append(&check->finding->reason,
 	       "The safety timer ended %s of %s: %s takes longer over a batch than the suspend timeout of %s.",
-	       show_count(trial->totals->resumes_timeout.value).text,
-	       show_counted(trial->totals->suspends.value, "episode").text, poller_name(trial).text,
-	       show_duration(trial->settings->irq_suspend_timeout_ns.value).text);
-	conclude(trial, RESULT_FAIL, "safety_timeouts");
-	advise_on_timeouts(trial);
+	       show_count(check->totals->resumes_timeout.value).text,
+	       show_counted(check->totals->suspends.value, "episode").text, poller_name(check).text,
+	       show_duration(check->settings->irq_suspend_timeout_ns.value).text);
+	conclude(check, RESULT_FAIL, "safety_timeouts");
+	advise_on_timeouts(check);
 	return true;
 }
 
 /* At light load the application polls between nearly all batches, so this needs saturation. */
-static bool deferral_wins(struct trial *trial)
+static bool deferral_wins(struct queue_check *check)
 {
-	const struct napi_activity *totals = trial->totals;
+	const struct napi_activity *totals = check->totals;
 
-	if (totals->batches.value < MIN_BATCHES_TO_JUDGE ||
-	    totals->packets_busy_poll.value >= trial->packets / 10 ||
+	if (totals->batches.value < MIN_BATCHES_FOR_VERDICT ||
+	    totals->packets_busy_poll.value >= check->packets / 10 ||
 	    totals->polls_busy.value >= totals->batches.value / 10 ||
 	    totals->resumes_deferral.value < totals->batches.value / 2)
 		return false;
-	append(&trial->finding->reason,
+	append(&check->finding->reason,
 	       "%s is busy, but the %s deferral timer keeps taking the queue back before it polls.",
-	       poller_name(trial).text,
-	       show_duration(trial->settings->gro_flush_timeout_ns.value).text);
-	append(&trial->finding->remedy,
+	       poller_name(check).text,
+	       show_duration(check->settings->gro_flush_timeout_ns.value).text);
+	append(&check->finding->remedy,
 	       "Raise gro-flush-timeout above the time that the application spends on one request.");
-	return conclude(trial, RESULT_FAIL, "deferral_wins");
+	return conclude(check, RESULT_FAIL, "deferral_wins");
 }
 
-static bool engages(struct trial *trial)
+static bool engages(struct queue_check *check)
 {
-	const struct napi_activity *totals = trial->totals;
+	const struct napi_activity *totals = check->totals;
 
-	append(&trial->finding->reason,
+	append(&check->finding->reason,
 	       "%s suspended this queue's interrupts %s, for %s in all. Episodes ended: %s.",
-	       poller_name(trial).text, show_counted(totals->suspends.value, "time").text,
+	       poller_name(check).text, show_counted(totals->suspends.value, "time").text,
 	       show_duration(totals->suspended_ns.value).text, activity_endings(totals).text);
-	if (totals->packets_busy_poll.value < trial->packets / 2 &&
+	if (totals->packets_busy_poll.value < check->packets / 2 &&
 	    totals->resumes_idle.value >= totals->batches.value / 4)
-		append(&trial->finding->reason,
+		append(&check->finding->reason,
 		       " The load is light, so it falls back to interrupts, as designed.");
-	return conclude(trial, RESULT_PASS, "engaged");
+	return conclude(check, RESULT_PASS, "engaged");
 }
 
-static void describe_delivery(const struct trial *trial)
+static void describe_delivery(const struct queue_check *check)
 {
-	const struct napi_activity *totals = trial->totals;
-	char **reason = &trial->finding->reason;
+	const struct napi_activity *totals = check->totals;
+	char **reason = &check->finding->reason;
 
-	if (!trial->packets)
+	if (!check->packets)
 		return;
-	if (trial->packets == totals->packets_softirq.value && trial->packets > 1)
+	if (check->packets == totals->packets_softirq.value && check->packets > 1)
 		append(reason, " All %s packets were delivered by softirq.",
-		       show_count(trial->packets).text);
+		       show_count(check->packets).text);
 	else
 		append(reason, " Of %s, %s came by busy poll.",
-		       show_counted(trial->packets, "packet").text,
-		       show_share(totals->packets_busy_poll.value, trial->packets).text);
+		       show_counted(check->packets, "packet").text,
+		       show_share(totals->packets_busy_poll.value, check->packets).text);
 	if (totals->packets_thread.value)
 		append(reason, " The queue is threaded, and its NAPI thread delivered %s.",
 		       show_count(totals->packets_thread.value).text);
@@ -152,10 +153,11 @@ static void describe_delivery(const struct trial *trial)
  * Episodes also begin and end while softirq delivers every packet. The proof is that busy polls
  * deliver, or that the application polls between its batches and so has caught up.
  */
-static bool polls_prove_it(const struct trial *trial, int64_t lost_polls, int64_t lost_batches)
+static bool polls_prove_it(const struct queue_check *check, int64_t lost_polls,
+			   int64_t lost_batches)
 {
-	const struct napi_activity *totals = trial->totals;
-	double packets = (double)trial->packets, batches = (double)totals->batches.value;
+	const struct napi_activity *totals = check->totals;
+	double packets = (double)check->packets, batches = (double)totals->batches.value;
 	double polls = (double)totals->polls_busy.value + (double)totals->polls_softirq.value +
 		       (double)totals->polls_thread.value;
 
@@ -166,152 +168,152 @@ static bool polls_prove_it(const struct trial *trial, int64_t lost_polls, int64_
 	       (totals->polls_busy.value && (double)totals->polls_busy.value >= batches / 4);
 }
 
-static void require_traffic_and_polls(struct trial *trial)
+static void require_traffic_and_polls(struct queue_check *check)
 {
-	int64_t lost_polls = hearing_lost(trial->hearing, "napi.polls");
-	int64_t lost_batches = hearing_lost(trial->hearing, "napi.batches");
-	struct finding *finding = trial->finding;
+	int64_t lost_polls = evaluation_lost(check->evaluation, "napi.polls");
+	int64_t lost_batches = evaluation_lost(check->evaluation, "napi.batches");
+	struct finding *finding = check->finding;
 
-	if (trial->packets < MIN_PACKETS_TO_JUDGE) {
+	if (check->packets < MIN_PACKETS_FOR_VERDICT) {
 		append(&finding->reason, " It takes %d packets to show that suspension works.",
-		       MIN_PACKETS_TO_JUDGE);
-		conclude(trial, RESULT_SKIP, "no_traffic");
-		if (add_clamped(trial->packets, lost_polls) >= MIN_PACKETS_TO_JUDGE)
+		       MIN_PACKETS_FOR_VERDICT);
+		conclude(check, RESULT_SKIP, "no_traffic");
+		if (add_clamped(check->packets, lost_polls) >= MIN_PACKETS_FOR_VERDICT)
 			doubt_finding(finding, lost_polls);
-	} else if (!polls_prove_it(trial, 0, 0)) {
+	} else if (!polls_prove_it(check, 0, 0)) {
 		append(&finding->reason,
 		       " It busy polled %s in %s batches, so nothing shows that suspension works here.",
-		       show_counted(trial->totals->polls_busy.value, "time").text,
-		       show_count(trial->totals->batches.value).text);
+		       show_counted(check->totals->polls_busy.value, "time").text,
+		       show_count(check->totals->batches.value).text);
 		append(&finding->remedy,
 		       "Only an epoll_wait that would block polls the queue, so turn off any spinning with a timeout of 0. Then check again, for longer and under load.");
-		conclude(trial, RESULT_UNKNOWN, "few_busy_polls");
-	} else if (!polls_prove_it(trial, lost_polls, lost_batches)) {
+		conclude(check, RESULT_UNKNOWN, "few_busy_polls");
+	} else if (!polls_prove_it(check, lost_polls, lost_batches)) {
 		doubt_finding(finding, lost_polls > lost_batches ? lost_polls : lost_batches);
 	}
 }
 
 /* No link was broken, which is not yet a proof. A policy's own share takes the place of ours. */
-static void require_proof(struct trial *trial)
+static void require_proof(struct queue_check *check)
 {
-	if (!terms_number(hearing_terms(trial->hearing), MIN_BUSY_POLL_SHARE).value)
-		require_traffic_and_polls(trial);
-	if (trial->finding->result != RESULT_PASS ||
-	    !same_text(hearing_signal(trial->hearing, "napi.epoll_sets"), SIGNAL_MISSING) ||
-	    !queues_share_poller(trial->queues, trial->history))
+	if (!instance_number(evaluation_instance(check->evaluation), MIN_BUSY_POLL_SHARE).value)
+		require_traffic_and_polls(check);
+	if (check->finding->result != RESULT_PASS ||
+	    !same_text(evaluation_signal(check->evaluation, "napi.epoll_sets"), SIGNAL_MISSING) ||
+	    !queues_share_poller(check->queues, check->history))
 		return;
-	append(&trial->finding->reason,
+	append(&check->finding->reason,
 	       " Its epoll set also took events from another queue, and the set's sockets could not be listed to see whether it holds both at once.");
-	append(&trial->finding->remedy,
+	append(&check->finding->remedy,
 	       "Run slowpath in the host's pid namespace, on a kernel with BTF.");
-	conclude(trial, RESULT_UNKNOWN, "sets_unseen");
+	conclude(check, RESULT_UNKNOWN, "sets_unseen");
 }
 
 /* Findings that rest on settings stand whatever was lost; those that rest on counts may not. */
-static void weigh_losses(const struct trial *trial, bool (*link)(struct trial *trial))
+static void weigh_losses(const struct queue_check *check, bool (*link)(struct queue_check *check))
 {
-	int64_t episodes = hearing_lost(trial->hearing, "napi.suspension"),
-		polls = hearing_lost(trial->hearing, "napi.polls");
+	int64_t episodes = evaluation_lost(check->evaluation, "napi.suspension"),
+		polls = evaluation_lost(check->evaluation, "napi.polls");
 	int64_t lost = 0;
 
 	if (link == nobody_prefers)
-		lost = trial->finding->result == RESULT_FAIL ? episodes : polls;
+		lost = check->finding->result == RESULT_FAIL ? episodes : polls;
 	else if (link == never_polls || link == deferral_wins)
 		lost = polls;
-	else if (link == times_out && episodes >= trial->totals->resumes_timeout.value -
-							  trial->totals->resumes_idle.value -
-							  trial->totals->resumes_deferral.value)
+	else if (link == times_out && episodes >= check->totals->resumes_timeout.value -
+							  check->totals->resumes_idle.value -
+							  check->totals->resumes_deferral.value)
 		lost = episodes;
-	else if (link == engages && trial->finding->result != RESULT_UNKNOWN &&
-		 judges_timeouts(trial) && mostly_timeouts(trial->totals, episodes))
+	else if (link == engages && check->finding->result != RESULT_UNKNOWN &&
+		 judges_timeouts(check) && mostly_timeouts(check->totals, episodes))
 		lost = episodes;
 	if (lost)
-		doubt_finding(trial->finding, lost);
+		doubt_finding(check->finding, lost);
 }
 
 /* The present settings, unless a job put the old ones back when it was done. */
-static const struct stretch *stretch_to_judge(const struct queue_history *history, bool demanded)
+static const struct stretch *stretch_to_check(const struct queue_history *history, bool demanded)
 {
 	const struct stretch *current = &history->current;
 
 	if (!history->earlier.settings || stretch_has_traffic(current) ||
-	    (demanded && activity_packets(current->totals) >= MIN_PACKETS_TO_JUDGE) ||
+	    (demanded && activity_packets(current->totals) >= MIN_PACKETS_FOR_VERDICT) ||
 	    (lacks_deferral(current->settings) && !history->removed))
 		return current;
 	return &history->earlier;
 }
 
-static bool judge_queue(const struct queues *queues, const struct queue_history *history,
-			struct hearing *hearing)
+static bool check_queue(const struct queues *queues, const struct queue_history *history,
+			struct evaluation *evaluation)
 {
-	static bool (*const links[])(struct trial *trial) = {
-		judge_setup, nobody_prefers, never_suspends, never_polls,
+	static bool (*const links[])(struct queue_check *check) = {
+		check_setup, nobody_prefers, never_suspends, never_polls,
 		times_out,   deferral_wins,  engages,
 	};
-	const struct terms *terms = hearing_terms(hearing);
-	const struct stretch *stretch = stretch_to_judge(history, suspension_demanded(terms));
-	bool (*link)(struct trial *trial) = judge_untuned;
-	struct trial trial;
+	const struct rule_instance *instance = evaluation_instance(evaluation);
+	const struct stretch *stretch = stretch_to_check(history, suspension_demanded(instance));
+	bool (*link)(struct queue_check *check) = check_untuned;
+	struct queue_check check;
 
-	if (open_trial(&trial, queues, history, stretch, hearing)) {
-		for (size_t i = 0; !(link = links[i])(&trial);)
+	if (start_queue_check(&check, queues, history, stretch, evaluation)) {
+		for (size_t i = 0; !(link = links[i])(&check);)
 			i++;
-	} else if (!suspension_demanded(terms) || !judge_untuned(&trial)) {
+	} else if (!suspension_demanded(instance) || !check_untuned(&check)) {
 		return false;
 	}
-	describe_delivery(&trial);
-	weigh_shares(&trial, terms);
-	if (link == engages && trial.finding->result == RESULT_PASS)
-		require_proof(&trial);
-	if (link == engages && trial.finding->result == RESULT_PASS &&
-	    trial.totals->resumes_timeout.value)
-		advise_on_timeouts(&trial);
+	describe_delivery(&check);
+	weigh_shares(&check, instance);
+	if (link == engages && check.finding->result == RESULT_PASS)
+		require_proof(&check);
+	if (link == engages && check.finding->result == RESULT_PASS &&
+	    check.totals->resumes_timeout.value)
+		advise_on_timeouts(&check);
 	if (history->earlier.settings)
-		append(&trial.finding->reason,
+		append(&check.finding->reason,
 		       " The settings changed during the run, and this judges the %s.",
 		       stretch == &history->current ? "latest" : "last that had traffic");
-	add_evidence(trial.finding, "packets", NUM(trial.packets));
-	add_evidence(trial.finding, "packets_busy_poll",
-		     NUM(trial.totals->packets_busy_poll.value));
-	add_evidence(trial.finding, "suspends", trial.totals->suspends);
-	add_evidence(trial.finding, "resumes_timeout", trial.totals->resumes_timeout);
-	weigh_losses(&trial, link);
+	add_evidence(check.finding, "packets", NUM(check.packets));
+	add_evidence(check.finding, "packets_busy_poll",
+		     NUM(check.totals->packets_busy_poll.value));
+	add_evidence(check.finding, "suspends", check.totals->suspends);
+	add_evidence(check.finding, "resumes_timeout", check.totals->resumes_timeout);
+	weigh_losses(&check, link);
 	return true;
 }
 
-static void judge_queues(const struct queues *queues, struct hearing *hearing)
+static void check_queues(const struct queues *queues, struct evaluation *evaluation)
 {
-	const struct terms *terms = hearing_terms(hearing);
-	bool judged = judge_sets_without_queue(queues, hearing);
+	const struct rule_instance *instance = evaluation_instance(evaluation);
+	bool judged = check_sets_without_queue(queues, evaluation);
 	int64_t covered = 0;
 
-	table_for_each(struct queue_history, history, &queues->histories) {
-		if (!terms_cover_queue(terms, &history->current.settings->queue))
+	hash_map_for_each(struct queue_history, history, &queues->histories) {
+		if (!instance_covers_queue(instance, &history->current.settings->queue))
 			continue;
 		covered++;
-		judged |= judge_queue(queues, history, hearing);
+		judged |= check_queue(queues, history, evaluation);
 	}
-	judged |= judge_unseen_queues(queues, hearing);
-	if (!judged && suspension_demanded(terms))
-		judge_unmet_demand(hearing, covered);
+	judged |= check_unseen_queues(queues, evaluation);
+	if (!judged && suspension_demanded(instance))
+		check_unmet_demand(evaluation, covered);
 	else if (!judged)
-		judge_nothing(queues, hearing);
+		check_nothing(queues, evaluation);
 }
 
-static void judge(void *state, struct hearing *hearing)
+static void evaluate(void *state, struct evaluation *evaluation)
 {
 	const struct queues *queues = state;
 	struct finding *finding;
 
-	if (judge_kernel_support(hearing))
+	if (check_kernel_support(evaluation))
 		return;
-	if (same_text(hearing_signal(hearing, "napi.polls"), SIGNAL_MISSING) ||
-	    same_text(hearing_signal(hearing, "napi.batches"), SIGNAL_MISSING)) {
-		finding = add_finding(hearing, RESULT_UNKNOWN, "all queues");
+	if (same_text(evaluation_signal(evaluation, "napi.polls"), SIGNAL_MISSING) ||
+	    same_text(evaluation_signal(evaluation, "napi.batches"), SIGNAL_MISSING)) {
+		finding = add_finding(evaluation, RESULT_UNKNOWN, "all queues");
 		append(&finding->reason, "Polls or batches could not be watched.");
 		append(&finding->remedy, "The first lines of slowpath trace --probe napi say why.");
 	} else {
-		judge_queues(queues, hearing);
+		check_queues(queues, evaluation);
 	}
 }
 
@@ -327,6 +329,6 @@ const struct rule irq_suspension_engaged_rule = {
 	.sees_all = true,
 	.state_size = sizeof(struct queues),
 	.observe = queues_observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = queues_release,
 };

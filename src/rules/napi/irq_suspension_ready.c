@@ -4,52 +4,53 @@
 #include "util/text.h"
 #include "util/units.h"
 
-static void judge_readers(struct trial *trial, bool sets_seen)
+static void check_readers(struct queue_check *check, bool sets_seen)
 {
-	struct finding *finding = trial->finding;
+	struct finding *finding = check->finding;
 
-	if (trial->history->preferring) {
+	if (check->history->preferring) {
 		append(&finding->reason,
 		       "%s prefers busy polling, and this queue defers interrupts and suspends them for up to %s. slowpath check --probe napi shows whether that engages under load.",
-		       poller_name(trial).text,
-		       show_duration(trial->settings->irq_suspend_timeout_ns.value).text);
-		conclude(trial, RESULT_PASS, "ready");
+		       poller_name(check).text,
+		       show_duration(check->settings->irq_suspend_timeout_ns.value).text);
+		conclude(check, RESULT_PASS, "ready");
 	} else if (!sets_seen) {
 		append(&finding->reason,
 		       "This queue is set up to suspend, but the epoll sets that read it could not be seen.");
-		conclude(trial, RESULT_UNKNOWN, "sets_unseen");
-	} else if (trial->history->indifferent && !trial->queues->preferring) {
-		blame_reader(trial);
+		conclude(check, RESULT_UNKNOWN, "sets_unseen");
+	} else if (check->history->indifferent && !check->queues->preferring) {
+		explain_reader(check);
 	} else {
 		append(&finding->reason,
 		       "This queue is set up to suspend, and no epoll set that prefers busy polling has received from it yet.");
-		describe_wait(trial);
-		conclude(trial, RESULT_SKIP, "no_traffic");
+		describe_wait(check);
+		conclude(check, RESULT_SKIP, "no_traffic");
 	}
 }
 
-static void judge(void *state, struct hearing *hearing)
+static void evaluate(void *state, struct evaluation *evaluation)
 {
-	bool sets_seen = same_text(hearing_signal(hearing, "napi.epoll_sets"), "scan"), judged;
+	bool sets_seen = same_text(evaluation_signal(evaluation, "napi.epoll_sets"), "scan"),
+	     judged;
 	const struct queues *queues = state;
-	struct trial trial;
+	struct queue_check check;
 
-	if (judge_kernel_support(hearing))
+	if (check_kernel_support(evaluation))
 		return;
-	judged = judge_sets_without_queue(queues, hearing);
-	table_for_each(struct queue_history, history, &queues->histories) {
+	judged = check_sets_without_queue(queues, evaluation);
+	hash_map_for_each(struct queue_history, history, &queues->histories) {
 		if (history->removed ||
-		    !open_trial(&trial, queues, history, &history->current, hearing))
+		    !start_queue_check(&check, queues, history, &history->current, evaluation))
 			continue;
 		judged = true;
-		if (!judge_setup(&trial))
-			judge_readers(&trial, sets_seen);
+		if (!check_setup(&check))
+			check_readers(&check, sets_seen);
 	}
-	judged |= judge_unseen_queues(queues, hearing);
+	judged |= check_unseen_queues(queues, evaluation);
 	if (!judged && sets_seen)
-		judge_nothing(queues, hearing);
+		check_nothing(queues, evaluation);
 	else if (!judged)
-		append(&add_finding(hearing, RESULT_UNKNOWN, "all queues")->reason,
+		append(&add_finding(evaluation, RESULT_UNKNOWN, "all queues")->reason,
 		       "No queue that could be read has a suspend timeout, and epoll sets could not be seen.");
 }
 
@@ -58,6 +59,6 @@ const struct rule irq_suspension_ready_rule = {
 	.help = "epoll sets, sockets and queues that are meant to suspend IRQs fit together",
 	.state_size = sizeof(struct queues),
 	.observe = queues_observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = queues_release,
 };

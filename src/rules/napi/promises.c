@@ -9,94 +9,96 @@
 /* Past this many, queues count only towards the host's sums. */
 #define MAX_QUEUES 4096
 
-struct tally {
+struct promise_count {
 	int64_t kept, broken;
-	struct words queue;
+	struct text64 queue;
 };
 
-struct state {
+struct suspension_promise_state {
 	struct promise promise;
 	int64_t breaches;
-	struct name where;
-	struct table queues; /* of struct tally, by NAPI id */
+	struct text512 where;
+	struct hash_map queues; /* of struct promise_count, by NAPI id */
 };
 
-static void tally(struct state *state, const struct napi_promises *seen, struct num kept,
-		  struct num broken)
+static void tally(struct suspension_promise_state *state, const struct napi_promises *seen,
+		  struct num kept, struct num broken)
 {
 	const int64_t *id = &seen->queue.napi_id.value;
-	struct tally *queue;
+	struct promise_count *queue;
 
-	state->promise.sightings = add_clamped(state->promise.sightings, kept.value);
+	state->promise.times_kept = add_clamped(state->promise.times_kept, kept.value);
 	state->breaches = add_clamped(state->breaches, broken.value);
 	if (broken.value)
 		state->where = queue_name(&seen->queue);
-	if (table_size(&state->queues) == MAX_QUEUES &&
-	    !table_find(&state->queues, id, sizeof(*id)))
+	if (hash_map_size(&state->queues) == MAX_QUEUES &&
+	    !hash_map_find(&state->queues, id, sizeof(*id)))
 		return;
-	queue = table_get(&state->queues, id, sizeof(*id), sizeof(*queue), NULL);
-	*queue = (struct tally){ add_clamped(queue->kept, kept.value),
-				 add_clamped(queue->broken, broken.value),
-				 short_name(queue_name(&seen->queue).text) };
+	queue = hash_map_get(&state->queues, id, sizeof(*id), sizeof(*queue), NULL);
+	*queue = (struct promise_count){ add_clamped(queue->kept, kept.value),
+					 add_clamped(queue->broken, broken.value),
+					 short_name(queue_name(&seen->queue).text) };
 }
 
-static bool saw_all(const struct hearing *hearing, const char *signal)
+static bool saw_all(const struct evaluation *evaluation, const char *signal)
 {
-	return !hearing_lost(hearing, signal) &&
-	       !same_text(hearing_signal(hearing, signal), SIGNAL_MISSING);
+	return !evaluation_lost(evaluation, signal) &&
+	       !same_text(evaluation_signal(evaluation, signal), SIGNAL_MISSING);
 }
 
 static void note_breaches(char **sentence, const char *where, const char *breach,
-			  struct tally tally)
+			  struct promise_count tally)
 {
 	note_once(sentence, "On %s, %s %s, against %s when the promise was kept.", where, breach,
 		  show_counted(tally.broken, "time").text, show_count(tally.kept).text);
 }
 
 /* With so few sightings, or so many of them against it, a fault would look no different. */
-static bool is_too_little(const struct state *state, const struct hearing *hearing)
+static bool is_too_little(const struct suspension_promise_state *state,
+			  const struct evaluation *evaluation)
 {
 	const struct promise *promise = &state->promise;
 
 	return !promise->trials_kept && !promise->broken && !promise->unmeasured &&
 	       !promise->breach && !promise->doubt &&
-	       hearing_lost(hearing, "napi.suspension") < promise->sightings &&
-	       (promise->sightings < MIN_BREACHES || state->breaches > promise->sightings / 10);
+	       evaluation_lost(evaluation, "napi.suspension") < promise->times_kept &&
+	       (promise->times_kept < MIN_BREACHES || state->breaches > promise->times_kept / 10);
 }
 
-static void judge(struct state *state, struct hearing *hearing, const char *breach)
+static void evaluate(struct suspension_promise_state *state, struct evaluation *evaluation,
+		     const char *breach)
 {
 	struct promise *promise = &state->promise;
 	struct finding *finding;
 
 	/* A poll that went unseen looks like one that never came. */
-	bool sure = state->breaches > promise->sightings && saw_all(hearing, "napi.suspension") &&
-		    saw_all(hearing, "napi.polls");
+	bool sure = state->breaches > promise->times_kept &&
+		    saw_all(evaluation, "napi.suspension") && saw_all(evaluation, "napi.polls");
 
-	if (state->breaches >= MIN_BREACHES && state->breaches > promise->sightings / 10)
+	if (state->breaches >= MIN_BREACHES && state->breaches > promise->times_kept / 10)
 		note_breaches(sure ? &promise->breach : &promise->doubt, state->where.text, breach,
-			      (struct tally){ promise->sightings, state->breaches });
+			      (struct promise_count){ promise->times_kept, state->breaches });
 	/* A fault that shows only with one queue's settings would drown in the others' sightings.
 	 */
-	table_for_each(struct tally, queue, &state->queues)
+	hash_map_for_each(struct promise_count, queue, &state->queues)
 		if (queue->broken >= MIN_BREACHES && queue->broken > queue->kept)
 			note_breaches(&promise->doubt, queue->queue.text, breach, *queue);
-	if (!is_too_little(state, hearing)) {
-		promise_judge_lossy(promise, hearing, "napi.suspension");
+	if (!is_too_little(state, evaluation)) {
+		promise_evaluate_lossy(promise, evaluation, "napi.suspension");
 		return;
 	}
-	finding = add_finding(hearing, RESULT_SKIP, "kernel");
+	finding = add_finding(evaluation, RESULT_SKIP, "kernel");
 	append(&finding->reason,
 	       "The promise was put to the test %s, which is too few to judge; slowpath verify settles it.",
-	       show_counted(add_clamped(promise->sightings, state->breaches), "time").text);
-	add_evidence(finding, "sightings", NUM(promise->sightings));
+	       show_counted(add_clamped(promise->times_kept, state->breaches), "time").text);
+	add_evidence(finding, "sightings", NUM(promise->times_kept));
 }
 
 static void release(void *context)
 {
-	struct state *state = context;
+	struct suspension_promise_state *state = context;
 
-	table_clear(&state->queues, NULL);
+	hash_map_clear(&state->queues, NULL);
 	promise_release(&state->promise);
 }
 
@@ -109,9 +111,9 @@ static void observe_holds(void *state, const struct record *record)
 		tally(state, seen, seen->holds_kept, seen->holds_broken);
 }
 
-static void judge_holds(void *state, struct hearing *hearing)
+static void check_holds(void *state, struct evaluation *evaluation)
 {
-	judge(state, hearing, "the deferral timer cut a suspension short");
+	evaluate(state, evaluation, "the deferral timer cut a suspension short");
 }
 
 static void observe_resumes(void *state, const struct record *record)
@@ -123,15 +125,15 @@ static void observe_resumes(void *state, const struct record *record)
 		tally(state, seen, seen->resumes_prompt, seen->resumes_late);
 }
 
-static void judge_resumes(void *state, struct hearing *hearing)
+static void check_resumes(void *state, struct evaluation *evaluation)
 {
-	judge(state, hearing, "a resumed queue waited for its timer");
+	evaluate(state, evaluation, "a resumed queue waited for its timer");
 }
 
 static void observe_bounded(void *context, const struct record *record)
 {
 	const struct napi_promises *seen = RECORD_AS(napi_promises, record);
-	struct state *state = context;
+	struct suspension_promise_state *state = context;
 
 	promise_observe(&state->promise, suspension_bounded_rule.name, record);
 	if (!seen)
@@ -144,9 +146,9 @@ static void observe_bounded(void *context, const struct record *record)
 			queue_name(&seen->queue).text);
 }
 
-static void judge_bounded(void *state, struct hearing *hearing)
+static void check_bounded(void *state, struct evaluation *evaluation)
 {
-	judge(state, hearing, "the safety timer was set past the timeout");
+	evaluate(state, evaluation, "the safety timer was set past the timeout");
 }
 
 const struct rule suspension_holds_rule = {
@@ -154,9 +156,9 @@ const struct rule suspension_holds_rule = {
 	.help = "a suspended queue holds its packets until the application polls",
 	.is_promise = true,
 	.selectors = BY_QUEUE,
-	.state_size = sizeof(struct state),
+	.state_size = sizeof(struct suspension_promise_state),
 	.observe = observe_holds,
-	.judge = judge_holds,
+	.evaluate = check_holds,
 	.release = release,
 };
 
@@ -165,9 +167,9 @@ const struct rule suspension_resumes_rule = {
 	.help = "a poll follows going idle, or closing the epoll set",
 	.is_promise = true,
 	.selectors = BY_QUEUE,
-	.state_size = sizeof(struct state),
+	.state_size = sizeof(struct suspension_promise_state),
 	.observe = observe_resumes,
-	.judge = judge_resumes,
+	.evaluate = check_resumes,
 	.release = release,
 };
 
@@ -176,8 +178,8 @@ const struct rule suspension_bounded_rule = {
 	.help = "the safety timer ends a suspension within the timeout",
 	.is_promise = true,
 	.selectors = BY_QUEUE,
-	.state_size = sizeof(struct state),
+	.state_size = sizeof(struct suspension_promise_state),
 	.observe = observe_bounded,
-	.judge = judge_bounded,
+	.evaluate = check_bounded,
 	.release = release,
 };

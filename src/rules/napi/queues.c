@@ -12,32 +12,34 @@
 #define MAX_UNTUNED 4096
 #define MAX_QUEUES 8192
 
-struct device {
+struct device_history {
 	struct napi_settings *lost; /* of its latest instance to go while set up to suspend */
 	struct napi_epoll *poller;
 	int64_t latest_tuned_id;
 };
 
-static struct name device_key(const struct napi_settings *settings)
+static struct text512 device_key(const struct napi_settings *settings)
 {
-	return make_name("%" PRId64 " %" PRId64 " %s", settings->queue.net_ns.value,
-			 settings->ifindex.value, settings->queue.interface);
+	return format_text("%" PRId64 " %" PRId64 " %s", settings->queue.net_ns.value,
+			   settings->ifindex.value, settings->queue.interface);
 }
 
-static struct device *find_device(const struct queues *queues, const struct napi_settings *settings)
+static struct device_history *find_device(const struct queues *queues,
+					  const struct napi_settings *settings)
 {
-	struct name key = device_key(settings);
+	struct text512 key = device_key(settings);
 
-	return table_find(&queues->devices, key.text, strlen(key.text));
+	return hash_map_find(&queues->devices, key.text, strlen(key.text));
 }
 
-static struct device *get_device(struct queues *queues, const struct napi_settings *settings)
+static struct device_history *get_device(struct queues *queues,
+					 const struct napi_settings *settings)
 {
-	struct name key = device_key(settings);
+	struct text512 key = device_key(settings);
 
-	if (table_size(&queues->devices) < MAX_REMEMBERED || find_device(queues, settings))
-		return table_get(&queues->devices, key.text, strlen(key.text),
-				 sizeof(struct device), NULL);
+	if (hash_map_size(&queues->devices) < MAX_REMEMBERED || find_device(queues, settings))
+		return hash_map_get(&queues->devices, key.text, strlen(key.text),
+				    sizeof(struct device_history), NULL);
 	queues->overflowed = true;
 	return NULL;
 }
@@ -47,7 +49,7 @@ const struct napi_settings *queues_predecessor(const struct queues *queues,
 					       const struct queue_history *history)
 {
 	const struct napi_settings *settings = history->current.settings;
-	const struct device *device = find_device(queues, settings);
+	const struct device_history *device = find_device(queues, settings);
 
 	if (!device || !device->lost || history->ever_tuned ||
 	    (history->removed && !history->preferring) ||
@@ -60,7 +62,7 @@ const struct napi_settings *queues_predecessor(const struct queues *queues,
 const struct napi_epoll *queues_device_poller(const struct queues *queues,
 					      const struct napi_settings *settings)
 {
-	const struct device *device = find_device(queues, settings);
+	const struct device_history *device = find_device(queues, settings);
 
 	return device ? device->poller : NULL;
 }
@@ -69,7 +71,7 @@ bool queues_share_poller(const struct queues *queues, const struct queue_history
 {
 	const struct napi_epoll *set = history->preferring;
 
-	table_for_each(struct queue_history, other, &queues->histories)
+	hash_map_for_each(struct queue_history, other, &queues->histories)
 		if (set && other != history && !other->removed && other->preferring &&
 		    other->preferring->process.pid.value == set->process.pid.value &&
 		    other->preferring->fd.value == set->fd.value)
@@ -80,7 +82,7 @@ bool queues_share_poller(const struct queues *queues, const struct queue_history
 static void note_tuned(struct queues *queues, struct queue_history *history,
 		       const struct napi_settings *settings)
 {
-	struct device *device = get_device(queues, settings);
+	struct device_history *device = get_device(queues, settings);
 	int64_t id = settings->queue.napi_id.value;
 
 	history->ever_tuned = true;
@@ -95,19 +97,20 @@ static void note_preferring(struct queues *queues, struct queue_history *history
 			    const struct napi_epoll *set)
 {
 	int64_t key[] = { set->process.pid.value, set->process.started_ns.value };
-	struct device *device = history ? get_device(queues, history->current.settings) : NULL;
-	struct poller *poller = table_find(&queues->pollers, key, sizeof(key));
+	struct device_history *device =
+		history ? get_device(queues, history->current.settings) : NULL;
+	struct poller *poller = hash_map_find(&queues->pollers, key, sizeof(key));
 
 	record_keep(&queues->preferring, &set->record);
 	if (device)
 		record_keep(&device->poller, &set->record);
 	if (history && set->queues.value > 1)
 		record_keep(&history->spanning, &set->record);
-	if (!poller && table_size(&queues->pollers) == MAX_REMEMBERED) {
+	if (!poller && hash_map_size(&queues->pollers) == MAX_REMEMBERED) {
 		queues->overflowed |= set->sockets != NULL;
 		return;
 	}
-	poller = table_get(&queues->pollers, key, sizeof(key), sizeof(*poller), NULL);
+	poller = hash_map_get(&queues->pollers, key, sizeof(key), sizeof(*poller), NULL);
 	poller->has_queue |= set->queue.napi_id.known;
 	if (set->sockets)
 		record_keep(&poller->stranded, &set->record);
@@ -119,13 +122,13 @@ bool stretch_has_traffic(const struct stretch *stretch)
 
 	return totals->batches.value || totals->suspends.value ||
 	       (stretch->settings->irq_suspend_timeout_ns.value &&
-		activity_packets(totals) >= MIN_PACKETS_TO_JUDGE);
+		activity_packets(totals) >= MIN_PACKETS_FOR_VERDICT);
 }
 
-struct finding *add_queue_finding(struct hearing *hearing, enum result result,
+struct finding *add_queue_finding(struct evaluation *evaluation, enum result result,
 				  const struct queue *queue)
 {
-	struct finding *finding = add_finding(hearing, result, "%s", queue_name(queue).text);
+	struct finding *finding = add_finding(evaluation, result, "%s", queue_name(queue).text);
 
 	if (queue->queue.known)
 		key_finding(finding, "%s queue %" PRId64, queue->interface, queue->queue.value);
@@ -135,10 +138,10 @@ struct finding *add_queue_finding(struct hearing *hearing, enum result result,
 	return finding;
 }
 
-struct finding *add_set_finding(struct hearing *hearing, enum result result,
+struct finding *add_set_finding(struct evaluation *evaluation, enum result result,
 				const struct napi_epoll *set)
 {
-	struct finding *finding = add_finding(hearing, result, "%s epoll fd %" PRId64,
+	struct finding *finding = add_finding(evaluation, result, "%s epoll fd %" PRId64,
 					      process_name(&set->process).text, set->fd.value);
 
 	key_finding(finding, "%s", workload_name(&set->process).text);
@@ -147,16 +150,16 @@ struct finding *add_set_finding(struct hearing *hearing, enum result result,
 	return finding;
 }
 
-/* Neither comes through the ring buffer, and the next census makes up for a skipped program. */
-int64_t lost_queue_state(const struct hearing *hearing)
+/* Neither comes through the ring buffer, and the next scan makes up for a skipped program. */
+int64_t lost_queue_state(const struct evaluation *evaluation)
 {
 	static const char *const signals[] = { "napi.instances", "napi.epoll_sets" };
 	int64_t most = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
-		int64_t lost = hearing_lost(hearing, signals[i]) -
-			       hearing_lost_to(hearing, signals[i], "ring_full") -
-			       hearing_lost_to(hearing, signals[i], "preempted");
+		int64_t lost = evaluation_lost(evaluation, signals[i]) -
+			       evaluation_lost_to(evaluation, signals[i], "ring_full") -
+			       evaluation_lost_to(evaluation, signals[i], "preempted");
 
 		most = lost > most ? lost : most;
 	}
@@ -227,14 +230,14 @@ void queues_observe(void *state, const struct record *record)
 	if (!settings && !activity && !set)
 		return;
 	id = record_number(record, "napi_id");
-	if (settings && table_size(&queues->histories) == MAX_QUEUES &&
-	    !table_find(&queues->histories, &id.value, sizeof(id.value))) {
+	if (settings && hash_map_size(&queues->histories) == MAX_QUEUES &&
+	    !hash_map_find(&queues->histories, &id.value, sizeof(id.value))) {
 		queues->overflowed = true;
 		return;
 	}
 	if (settings) {
-		history = table_get(&queues->histories, &id.value, sizeof(id.value),
-				    sizeof(*history), NULL);
+		history = hash_map_get(&queues->histories, &id.value, sizeof(id.value),
+				       sizeof(*history), NULL);
 		note_settings(history, settings);
 		if (settings->irq_suspend_timeout_ns.value && settings->defer_hard_irqs.value &&
 		    settings->gro_flush_timeout_ns.value)
@@ -242,16 +245,16 @@ void queues_observe(void *state, const struct record *record)
 		/* Containers' queues come and go by the thousand. */
 		if (history->removed && !history->earlier.settings &&
 		    !stretch_has_traffic(&history->current) &&
-		    (activity_packets(history->current.totals) < MIN_PACKETS_TO_JUDGE ||
-		     table_size(&queues->histories) > MAX_UNTUNED)) {
-			queues->forgot_untuned |=
-				activity_packets(history->current.totals) >= MIN_PACKETS_TO_JUDGE;
+		    (activity_packets(history->current.totals) < MIN_PACKETS_FOR_VERDICT ||
+		     hash_map_size(&queues->histories) > MAX_UNTUNED)) {
+			queues->forgot_untuned |= activity_packets(history->current.totals) >=
+						  MIN_PACKETS_FOR_VERDICT;
 			free_history(history);
-			table_remove(&queues->histories, history);
+			hash_map_remove(&queues->histories, history);
 		}
 		return;
 	}
-	history = id.known ? table_find(&queues->histories, &id.value, sizeof(id.value)) : NULL;
+	history = id.known ? hash_map_find(&queues->histories, &id.value, sizeof(id.value)) : NULL;
 	if (set && set->prefer_busy_poll.value)
 		note_preferring(queues, history, set);
 	if (history && activity)
@@ -264,7 +267,7 @@ void queues_observe(void *state, const struct record *record)
 
 static void free_device(void *value)
 {
-	struct device *device = value;
+	struct device_history *device = value;
 
 	record_free(device->lost);
 	record_free(device->poller);
@@ -274,8 +277,8 @@ void queues_release(void *state)
 {
 	struct queues *queues = state;
 
-	table_clear(&queues->pollers, record_free_at);
-	table_clear(&queues->devices, free_device);
-	table_clear(&queues->histories, free_history);
+	hash_map_clear(&queues->pollers, record_free_at);
+	hash_map_clear(&queues->devices, free_device);
+	hash_map_clear(&queues->histories, free_history);
 	record_free(queues->preferring);
 }

@@ -8,7 +8,7 @@
 #include "util/hash_map.h"
 
 /* Fewer packets than this could be ARP and other chatter. */
-#define MIN_PACKETS_TO_JUDGE 100
+#define MIN_PACKETS_FOR_VERDICT 100
 
 /* A stretch of a run in which a queue's settings stayed the same. */
 struct stretch {
@@ -31,7 +31,7 @@ struct poller {
 };
 
 struct queues {
-	struct table histories, pollers, devices;
+	struct hash_map histories, pollers, devices;
 	struct napi_epoll *preferring; /* on any queue, or none */
 	bool overflowed;	       /* a queue, a device or a stranded set found no room */
 	bool forgot_untuned;	       /* a queue that had traffic, and was not set up to suspend */
@@ -44,13 +44,13 @@ void queues_release(void *queues);
 bool stretch_has_traffic(const struct stretch *stretch);
 
 /* With a key that names the device and the queue's number, or the set's workload. */
-struct finding *add_queue_finding(struct hearing *hearing, enum result result,
+struct finding *add_queue_finding(struct evaluation *evaluation, enum result result,
 				  const struct queue *queue);
-struct finding *add_set_finding(struct hearing *hearing, enum result result,
+struct finding *add_set_finding(struct evaluation *evaluation, enum result result,
 				const struct napi_epoll *set);
 
 /* How many records of queues' settings and of epoll sets may be missing. */
-int64_t lost_queue_state(const struct hearing *hearing);
+int64_t lost_queue_state(const struct evaluation *evaluation);
 
 /* Whether the set that prefers busy polling on this queue was also seen on another that is left. */
 bool queues_share_poller(const struct queues *queues, const struct queue_history *history);

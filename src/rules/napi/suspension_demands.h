@@ -11,15 +11,15 @@ enum suspension_parameter {
 };
 
 /* Whether the policy says that these queues must suspend, not merely how if they are set up to. */
-bool suspension_demanded(const struct terms *terms);
+bool suspension_demanded(const struct rule_instance *instance);
 
-/* For a queue that open_trial() turned down. Returns whether it added a finding. */
-bool judge_untuned(struct trial *trial);
+/* For a queue that start_queue_check() turned down. Returns whether it added a finding. */
+bool check_untuned(struct queue_check *check);
 
 /* For when none of the queues covered had anything to judge. */
-void judge_unmet_demand(struct hearing *hearing, int64_t covered);
+void check_unmet_demand(struct evaluation *evaluation, int64_t covered);
 
-/* Hold a concluded trial to the policy's shares. */
-void weigh_shares(struct trial *trial, const struct terms *terms);
+/* Hold a concluded check to the policy's shares. */
+void weigh_shares(struct queue_check *check, const struct rule_instance *instance);
 
 #endif

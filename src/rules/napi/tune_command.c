@@ -25,7 +25,7 @@ static void append_shell_word(char **command, const char *word)
 void append_tune_command(char **remedy, const struct queue *queue, const struct process *process)
 {
 	append(remedy, "slowpath tune --interface ");
-	append_shell_word(remedy, make_name("%.64s", queue->interface).text);
+	append_shell_word(remedy, format_text("%.64s", queue->interface).text);
 	if (queue->queue.known)
 		append(remedy, " --queue %" PRId64, queue->queue.value);
 	if (process && process->pid.known)

@@ -12,11 +12,11 @@
 #define MAX_REMEMBERED 16384
 #define REMEDY "Apply the policy with slowpath tune --policy FILE, and find out what undoes it."
 
-struct state {
-	const struct terms *terms;
-	struct table queues;  /* the latest napi.settings of each */
-	struct table sets;    /* the latest napi.epoll of each */
-	struct table servers; /* for each tuning, a record of a process that it names */
+struct tune_drift_state {
+	const struct rule_instance *instance;
+	struct hash_map queues;	 /* the latest napi.settings of each */
+	struct hash_map sets;	 /* the latest napi.epoll of each */
+	struct hash_map servers; /* for each tuning, a record of a process that it names */
 	int64_t untracked;
 };
 
@@ -39,18 +39,18 @@ static bool names(const struct tuning *tuning, const struct record *record)
 						   : names_process(tuning, record_process(record));
 }
 
-static void keep(struct state *state, struct table *table, const int64_t key[3],
+static void keep(struct tune_drift_state *state, struct hash_map *table, const int64_t key[3],
 		 const struct record *record)
 {
 	const struct napi_settings *settings = RECORD_AS(napi_settings, record);
-	void *slot = table_get(table, key, 3 * sizeof(*key), sizeof(void *), NULL);
-	bool full = table_size(table) > MAX_REMEMBERED;
+	void *slot = hash_map_get(table, key, 3 * sizeof(*key), sizeof(void *), NULL);
+	bool full = hash_map_size(table) > MAX_REMEMBERED;
 
 	record_keep(slot, record);
 	state->untracked += full;
 	if (full || (settings && settings->removed.value)) {
 		record_free_at(slot);
-		table_remove(table, slot);
+		hash_map_remove(table, slot);
 	}
 }
 
@@ -58,11 +58,11 @@ static void observe(void *context, const struct record *record)
 {
 	const struct napi_settings *settings = RECORD_AS(napi_settings, record);
 	const struct napi_epoll *set = RECORD_AS(napi_epoll, record);
-	struct state *state = context;
+	struct tune_drift_state *state = context;
 
 	if (!settings && !set && record->type != &process_seen_type)
 		return;
-	table_for_each(struct tuning, tuning, state->terms->tunings) {
+	hash_map_for_each(struct tuning, tuning, state->instance->tunings) {
 		if (!names(tuning, record))
 			continue;
 		if (settings)
@@ -79,12 +79,12 @@ static void observe(void *context, const struct record *record)
 }
 
 /* Later entries override earlier ones. */
-static struct num wanted(const struct state *state, const struct record *record,
+static struct num wanted(const struct tune_drift_state *state, const struct record *record,
 			 enum tunable tunable)
 {
 	struct num value = { 0 };
 
-	table_for_each(struct tuning, tuning, state->terms->tunings)
+	hash_map_for_each(struct tuning, tuning, state->instance->tunings)
 		if (names(tuning, record) && tuning_value(tuning, tunable).known)
 			value = tuning_value(tuning, tunable);
 	return value;
@@ -104,7 +104,7 @@ struct drift {
 	bool unsupported, unread;
 };
 
-static struct drift find_drift(const struct state *state, const struct record *record)
+static struct drift find_drift(const struct tune_drift_state *state, const struct record *record)
 {
 	bool is_set = record->type == &napi_epoll_type;
 	struct drift drift = { 0 };
@@ -132,13 +132,13 @@ struct group {
 	bool of_sets;
 };
 
-static struct finding *add_drift(struct hearing *hearing, const struct record *record,
+static struct finding *add_drift(struct evaluation *evaluation, const struct record *record,
 				 const struct drift *drift)
 {
 	const struct napi_epoll *set = RECORD_AS(napi_epoll, record);
 	enum result result = drift->reason ? RESULT_FAIL : RESULT_UNKNOWN;
-	struct finding *finding = set ? add_set_finding(hearing, result, set)
-				      : add_queue_finding(hearing, result, record_queue(record));
+	struct finding *finding = set ? add_set_finding(evaluation, result, set)
+				      : add_queue_finding(evaluation, result, record_queue(record));
 
 	append(&finding->reason, "%s", drift->reason ?: "Its settings could not be read.");
 	if (!drift->reason)
@@ -151,23 +151,23 @@ static struct finding *add_drift(struct hearing *hearing, const struct record *r
 	return finding;
 }
 
-static void compare(const struct state *state, struct hearing *hearing, const struct record *record,
-		    struct table *groups)
+static void compare(const struct tune_drift_state *state, struct evaluation *evaluation,
+		    const struct record *record, struct hash_map *groups)
 {
 	const struct napi_epoll *set = RECORD_AS(napi_epoll, record);
 	const struct queue *queue = record_queue(record);
 	struct drift drift = find_drift(state, record);
-	struct name owner =
+	struct text512 owner =
 		set ? workload_name(&set->process)
-		    : make_name("%" PRId64 " %s", queue->net_ns.value, queue->interface);
+		    : format_text("%" PRId64 " %s", queue->net_ns.value, queue->interface);
 	struct group *group;
 
 	if (!drift.reason && !drift.unread)
 		return;
-	group = table_get_named(groups, sizeof(*group), NULL, "%s\n%s", owner.text,
-				drift.reason ?: "");
+	group = hash_map_get_named(groups, sizeof(*group), NULL, "%s\n%s", owner.text,
+				   drift.reason ?: "");
 	if (!group->members++)
-		group->finding = add_drift(hearing, record, &drift);
+		group->finding = add_drift(evaluation, record, &drift);
 	group->settings += drift.settings;
 	group->of_sets = set;
 	free(drift.reason);
@@ -186,15 +186,15 @@ static void close_group(void *value)
 	add_evidence(group->finding, "drifted", NUM(group->settings));
 }
 
-static bool names_any(const struct tuning *tuning, const struct table *records)
+static bool names_any(const struct tuning *tuning, const struct hash_map *records)
 {
-	table_for_each(struct record *, record, records)
+	hash_map_for_each(struct record *, record, records)
 		if (names(tuning, *record))
 			return true;
 	return false;
 }
 
-static bool wants_busy_polling(const struct state *state, const struct record *server)
+static bool wants_busy_polling(const struct tune_drift_state *state, const struct record *server)
 {
 	for (enum tunable i = FIRST_EPOLL_TUNABLE; i < TUNABLES; i++)
 		if (wanted(state, server, i).value)
@@ -211,32 +211,32 @@ static bool sets_epoll_values(const struct tuning *tuning)
 }
 
 /* A set that does not prefer busy polling need not be reported, so its absence tells. */
-static bool judge_server(const struct state *state, struct hearing *hearing,
+static bool check_server(const struct tune_drift_state *state, struct evaluation *evaluation,
 			 const struct tuning *tuning)
 {
 	int64_t key[3] = { (intptr_t)tuning };
-	struct record **server = table_find(&state->servers, key, sizeof(key));
+	struct record **server = hash_map_find(&state->servers, key, sizeof(key));
 	struct selector selector = selector_for(&tuning->processes);
 	struct process named = { .comm = selector.comm,
 				 .cgroup = selector.cgroup,
 				 .unit = selector.unit,
 				 .container = selector.container,
 				 .workload = selector.container };
-	const char *census = hearing_signal(hearing, "napi.epoll_sets");
+	const char *scan = evaluation_signal(evaluation, "napi.epoll_sets");
 	bool has_sets = names_any(tuning, &state->sets);
-	/* Without a census only the sets at work are known, and the rest may be set any way. */
-	bool some_unseen = same_text(census, SIGNAL_MISSING) && sets_epoll_values(tuning);
+	/* Without a scan only the sets at work are known, and the rest may be set any way. */
+	bool some_unseen = same_text(scan, SIGNAL_MISSING) && sets_epoll_values(tuning);
 	struct finding *finding;
 
 	if (!selector_keys(&selector) ||
-	    !(terms_cover_process(state->terms, &named) ||
-	      (server && terms_cover_process(state->terms, record_process(*server)))) ||
+	    !(instance_covers_process(state->instance, &named) ||
+	      (server && instance_covers_process(state->instance, record_process(*server)))) ||
 	    (!some_unseen && (has_sets || (server && !wants_busy_polling(state, *server)))))
 		return false;
-	finding = add_finding(hearing, RESULT_UNKNOWN, "%s", selector_name(&selector).text);
+	finding = add_finding(evaluation, RESULT_UNKNOWN, "%s", selector_name(&selector).text);
 	if (!server && !has_sets) {
-		explain_no_process(finding, hearing);
-	} else if (!server || !same_text(census, "scan")) {
+		explain_no_process(finding, evaluation);
+	} else if (!server || !same_text(scan, "scan")) {
 		append(&finding->reason, "Its epoll sets could not be seen.");
 		append(&finding->remedy, "slowpath doctor says why.");
 	} else if ((*server)->type == &napi_epoll_type ||
@@ -253,7 +253,7 @@ static bool judge_server(const struct state *state, struct hearing *hearing,
 	return true;
 }
 
-static bool judge_device(const struct state *state, struct hearing *hearing,
+static bool check_device(const struct tune_drift_state *state, struct evaluation *evaluation,
 			 const struct tuning *tuning)
 {
 	struct queue queue = { .interface = tuning->interface, .queue = tuning->queue };
@@ -261,44 +261,44 @@ static bool judge_device(const struct state *state, struct hearing *hearing,
 	struct finding *finding;
 
 	if (!selector_keys(&selector) || names_any(tuning, &state->queues) ||
-	    !terms_cover_queue(state->terms, &queue))
+	    !instance_covers_queue(state->instance, &queue))
 		return false;
-	finding = add_finding(hearing, RESULT_UNKNOWN, "%s", selector_name(&selector).text);
+	finding = add_finding(evaluation, RESULT_UNKNOWN, "%s", selector_name(&selector).text);
 	explain_no_queue(finding, &selector);
 	return true;
 }
 
-static void judge(void *context, struct hearing *hearing)
+static void evaluate(void *context, struct evaluation *evaluation)
 {
-	struct state *state = context;
+	struct tune_drift_state *state = context;
 	int64_t queues = 0, sets = 0;
-	int64_t lost = add_clamped(state->untracked, lost_queue_state(hearing));
-	struct table groups = { 0 };
+	int64_t lost = add_clamped(state->untracked, lost_queue_state(evaluation));
+	struct hash_map groups = { 0 };
 	struct finding *finding;
 	bool found;
 
-	table_for_each(struct napi_settings *, settings, &state->queues) {
-		if (!terms_cover_queue(state->terms, &(*settings)->queue))
+	hash_map_for_each(struct napi_settings *, settings, &state->queues) {
+		if (!instance_covers_queue(state->instance, &(*settings)->queue))
 			continue;
-		compare(state, hearing, &(*settings)->record, &groups);
+		compare(state, evaluation, &(*settings)->record, &groups);
 		queues++;
 	}
-	table_for_each(struct napi_epoll *, set, &state->sets) {
-		if (!terms_cover_set(state->terms, *set))
+	hash_map_for_each(struct napi_epoll *, set, &state->sets) {
+		if (!instance_covers_set(state->instance, *set))
 			continue;
-		compare(state, hearing, &(*set)->record, &groups);
+		compare(state, evaluation, &(*set)->record, &groups);
 		sets++;
 	}
-	found = table_size(&groups);
-	table_clear(&groups, close_group);
-	table_for_each(struct tuning, tuning, state->terms->tunings) {
-		found |= judge_device(state, hearing, tuning);
-		found |= judge_server(state, hearing, tuning);
+	found = hash_map_size(&groups);
+	hash_map_clear(&groups, close_group);
+	hash_map_for_each(struct tuning, tuning, state->instance->tunings) {
+		found |= check_device(state, evaluation, tuning);
+		found |= check_server(state, evaluation, tuning);
 	}
 	if (found)
 		return;
-	finding = add_finding(hearing, queues || sets ? RESULT_PASS : RESULT_SKIP, "%s",
-			      terms_subject(state->terms, "tune section").text);
+	finding = add_finding(evaluation, queues || sets ? RESULT_PASS : RESULT_SKIP, "%s",
+			      instance_subject(state->instance, "tune section").text);
 	append(&finding->reason, "%s and %s are set as the policy says.",
 	       show_counted(queues, "queue").text, show_counted(sets, "epoll set").text);
 	if (lost)
@@ -307,11 +307,11 @@ static void judge(void *context, struct hearing *hearing)
 
 static void release(void *context)
 {
-	struct state *state = context;
+	struct tune_drift_state *state = context;
 
-	table_clear(&state->queues, record_free_at);
-	table_clear(&state->sets, record_free_at);
-	table_clear(&state->servers, record_free_at);
+	hash_map_clear(&state->queues, record_free_at);
+	hash_map_clear(&state->sets, record_free_at);
+	hash_map_clear(&state->servers, record_free_at);
 }
 
 const struct rule tune_drift_rule = {
@@ -321,8 +321,8 @@ const struct rule tune_drift_rule = {
 	.on_request = true,
 	.selectors = BY_PROCESS | BY_QUEUE,
 	.sees_all = true,
-	TERMS_IN(struct state),
+	INSTANCE_IN(struct tune_drift_state),
 	.observe = observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = release,
 };

@@ -8,8 +8,8 @@ enum {
 	MAX_COLLISIONS
 };
 
-struct state {
-	const struct terms *terms;
+struct stamp_collisions_state {
+	const struct rule_instance *instance;
 	struct stamp_collision *first;
 	struct stamp_unwatched *first_unwatched;
 	int64_t collisions, unwatched;
@@ -17,7 +17,7 @@ struct state {
 
 static void observe(void *context, const struct record *record)
 {
-	struct state *state = context;
+	struct stamp_collisions_state *state = context;
 
 	if (record->type == &stamp_collision_type && !state->collisions++)
 		record_keep(&state->first, record);
@@ -43,20 +43,20 @@ static const struct {
 };
 
 /* What the probe as a whole lost is in each signal's figure, and counts once. */
-static int64_t lost_changes(const struct hearing *hearing)
+static int64_t lost_changes(const struct evaluation *evaluation)
 {
-	int64_t shared = hearing_lost(hearing, "stamps");
-	int64_t lost = hearing_lost(hearing, "stamps.changes");
+	int64_t shared = evaluation_lost(evaluation, "stamps");
+	int64_t lost = evaluation_lost(evaluation, "stamps.changes");
 
 	for (size_t i = 0; i < ARRAY_SIZE(routes); i++)
-		lost = add_clamped(lost, hearing_lost(hearing, routes[i].signal) - shared);
+		lost = add_clamped(lost, evaluation_lost(evaluation, routes[i].signal) - shared);
 	return lost;
 }
 
-static void doubt_missing_routes(struct finding *finding, const struct hearing *hearing)
+static void doubt_missing_routes(struct finding *finding, const struct evaluation *evaluation)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(routes); i++) {
-		if (!hearing_missed(hearing, routes[i].signal))
+		if (!evaluation_missed(evaluation, routes[i].signal))
 			continue;
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason, " But %s.", routes[i].unchecked);
@@ -65,7 +65,7 @@ static void doubt_missing_routes(struct finding *finding, const struct hearing *
 	}
 }
 
-static void doubt_unwatched(const struct state *state, struct finding *finding)
+static void doubt_unwatched(const struct stamp_collisions_state *state, struct finding *finding)
 {
 	finding->result = RESULT_UNKNOWN;
 	append(&finding->reason, " But %s, so a change may have gone unnoticed.",
@@ -77,14 +77,14 @@ static void doubt_unwatched(const struct state *state, struct finding *finding)
 	add_evidence(finding, "unwatched", NUM(state->unwatched));
 }
 
-static void judge(void *context, struct hearing *hearing)
+static void evaluate(void *context, struct evaluation *evaluation)
 {
-	struct state *state = context;
-	int64_t limit = terms_number(state->terms, MAX_COLLISIONS).value;
-	int64_t lost = lost_changes(hearing);
+	struct stamp_collisions_state *state = context;
+	int64_t limit = instance_number(state->instance, MAX_COLLISIONS).value;
+	int64_t lost = lost_changes(evaluation);
 	struct finding *finding =
-		add_finding(hearing, state->collisions > limit ? RESULT_FAIL : RESULT_PASS, "%s",
-			    terms_subject(state->terms, "all processes").text);
+		add_finding(evaluation, state->collisions > limit ? RESULT_FAIL : RESULT_PASS, "%s",
+			    instance_subject(state->instance, "all processes").text);
 
 	append(&finding->reason,
 	       "%s kept timestamps that had already been read, against a limit of %s.",
@@ -99,13 +99,13 @@ static void judge(void *context, struct hearing *hearing)
 	} else if (state->unwatched) {
 		doubt_unwatched(state, finding);
 	} else {
-		doubt_missing_routes(finding, hearing);
+		doubt_missing_routes(finding, evaluation);
 	}
 }
 
 static void release(void *context)
 {
-	struct state *state = context;
+	struct stamp_collisions_state *state = context;
 
 	record_free(state->first);
 	record_free(state->first_unwatched);
@@ -121,8 +121,8 @@ const struct rule stamp_collisions_rule = {
 			  PARAMETER_COUNT,
 			  "hidden changes in the whole run",
 			  { 0, true } } },
-	TERMS_IN(struct state),
+	INSTANCE_IN(struct stamp_collisions_state),
 	.observe = observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = release,
 };

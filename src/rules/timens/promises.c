@@ -26,12 +26,12 @@ static void observe_applied(void *context, const struct record *record)
 			  process_name(&applied->process).text,
 			  show_offset(applied->offset_ns.value).text);
 	else if (applied->offset_ns.value)
-		promise->sightings = add_clamped(promise->sightings, applied->count.value);
+		promise->times_kept = add_clamped(promise->times_kept, applied->count.value);
 }
 
-static void judge_applied(void *promise, struct hearing *hearing)
+static void check_applied(void *promise, struct evaluation *evaluation)
 {
-	promise_judge_lossy(promise, hearing, "timens.reads");
+	promise_evaluate_lossy(promise, evaluation, "timens.reads");
 }
 
 const struct rule timens_offset_applied_rule = {
@@ -41,7 +41,7 @@ const struct rule timens_offset_applied_rule = {
 	.selectors = BY_PROCESS,
 	.state_size = sizeof(struct promise),
 	.observe = observe_applied,
-	.judge = judge_applied,
+	.evaluate = check_applied,
 	.release = promise_release,
 };
 
@@ -50,7 +50,7 @@ TRIAL_RULE(timens_vdso_agrees_rule, observe_agreement, "timens-vdso-agrees",
 
 struct frozen {
 	struct promise promise;
-	struct table namespaces; /* of each process seen entering one */
+	struct hash_map namespaces; /* of each process seen entering one */
 };
 
 /*
@@ -71,15 +71,16 @@ static void observe_frozen(void *context, const struct record *record)
 	key[0] = process->pid.value;
 	key[1] = process->started_ns.value;
 	if (entry) {
-		if (table_size(&state->namespaces) == MAX_ENTRANTS)
-			table_remove(&state->namespaces, table_next(&state->namespaces, NULL));
-		*(int64_t *)table_get(&state->namespaces, key, sizeof(key), sizeof(*ns), NULL) =
+		if (hash_map_size(&state->namespaces) == MAX_ENTRANTS)
+			hash_map_remove(&state->namespaces,
+					hash_map_next(&state->namespaces, NULL));
+		*(int64_t *)hash_map_get(&state->namespaces, key, sizeof(key), sizeof(*ns), NULL) =
 			entry->time.ns.value;
 		return;
 	}
-	ns = table_find(&state->namespaces, key, sizeof(key));
+	ns = hash_map_find(&state->namespaces, key, sizeof(key));
 	if (same_text(write->error, "EACCES"))
-		state->promise.sightings++;
+		state->promise.times_kept++;
 	else if (!write->error && same_text(write->cause, "write") && ns &&
 		 *ns == write->time.ns.value)
 		note_once(&state->promise.breach,
@@ -87,14 +88,14 @@ static void observe_frozen(void *context, const struct record *record)
 			  process_name(process).text, *ns);
 }
 
-static void judge_frozen(void *state, struct hearing *hearing)
+static void check_frozen(void *state, struct evaluation *evaluation)
 {
-	promise_judge_lossy(state, hearing, "timens.offsets");
+	promise_evaluate_lossy(state, evaluation, "timens.offsets");
 }
 
 static void release_frozen(void *state)
 {
-	table_clear(&((struct frozen *)state)->namespaces, NULL);
+	hash_map_clear(&((struct frozen *)state)->namespaces, NULL);
 	promise_release(state);
 }
 
@@ -105,6 +106,6 @@ const struct rule timens_offsets_frozen_rule = {
 	.selectors = BY_PROCESS,
 	.state_size = sizeof(struct frozen),
 	.observe = observe_frozen,
-	.judge = judge_frozen,
+	.evaluate = check_frozen,
 	.release = release_frozen,
 };

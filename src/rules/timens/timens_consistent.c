@@ -17,17 +17,17 @@ enum {
 	MAX_GAP
 };
 
-struct container {
-	struct timens_members *first; /* of the latest census, or of the one that showed a split */
+struct container_offsets {
+	struct timens_members *first; /* of the latest scan, or of the one that showed a split */
 	struct timens_members *other; /* set once it is split */
-	struct table peers;	      /* the census's members so far */
+	struct hash_map peers;	      /* the scan's members so far */
 	int64_t sets_awaited;
-	bool incomplete; /* an earlier census lacked some of its records */
+	bool incomplete; /* an earlier scan lacked some of its records */
 };
 
-struct state {
-	const struct terms *terms;
-	struct table containers;
+struct timens_consistent_state {
+	const struct rule_instance *instance;
+	struct hash_map containers;
 	size_t forgotten; /* whose processes agreed */
 	bool any_shifted;
 };
@@ -37,10 +37,10 @@ static int64_t gap_ns(struct num a, struct num b)
 	return magnitude(subtract_clamped(a.value, b.value));
 }
 
-static bool agree(const struct state *state, const struct time_namespace *a,
+static bool agree(const struct timens_consistent_state *state, const struct time_namespace *a,
 		  const struct time_namespace *b)
 {
-	int64_t limit_ns = terms_number(state->terms, MAX_GAP).value;
+	int64_t limit_ns = instance_number(state->instance, MAX_GAP).value;
 
 	return gap_ns(a->monotonic_ns, b->monotonic_ns) <= limit_ns &&
 	       gap_ns(a->boottime_ns, b->boottime_ns) <= limit_ns;
@@ -53,24 +53,26 @@ static bool is_shifted(const struct timens_members *members)
 
 static void free_container(void *value)
 {
-	struct container *container = value;
+	struct container_offsets *container = value;
 
 	record_free(container->first);
 	record_free(container->other);
-	table_clear(&container->peers, record_free_at);
+	hash_map_clear(&container->peers, record_free_at);
 }
 
 /* On cgroup v1 the container's cgroup is not one that a policy's scope can name. */
-static bool is_covered(const struct state *state, const struct container *container)
+static bool is_covered(const struct timens_consistent_state *state,
+		       const struct container_offsets *container)
 {
 	const struct timens_members *members = container->first;
 
-	return terms_cover_cgroup(
-		state->terms, same_text(members->process.cgroup, "/") ? "/" : members->container);
+	return instance_covers_cgroup(state->instance, same_text(members->process.cgroup, "/")
+							       ? "/"
+							       : members->container);
 }
 
 /* A bare cgroup is named by its path, since its processes need not share a name. */
-static struct name container_name(const struct container *container)
+static struct text512 container_name(const struct container_offsets *container)
 {
 	const struct timens_members *eldest = container->first, *other = container->other;
 
@@ -79,53 +81,53 @@ static struct name container_name(const struct container *container)
 	if (eldest->process.container || eldest->process.unit ||
 	    cgroup_is_shared(eldest->container))
 		return workload_name(&eldest->process);
-	return make_name("%s", eldest->container);
+	return format_text("%s", eldest->container);
 }
 
 /* Containers come and go, so past the limit the oldest that is not split makes way. */
-static void make_room(struct state *state, struct container *newest)
+static void make_room(struct timens_consistent_state *state, struct container_offsets *newest)
 {
-	struct container *oldest = table_next(&state->containers, NULL);
+	struct container_offsets *oldest = hash_map_next(&state->containers, NULL);
 
 	while (oldest->other && oldest != newest)
-		oldest = table_next(&state->containers, oldest);
+		oldest = hash_map_next(&state->containers, oldest);
 	state->forgotten += is_covered(state, oldest);
 	free_container(oldest);
-	table_remove(&state->containers, oldest);
+	hash_map_remove(&state->containers, oldest);
 }
 
 static void observe(void *context, const struct record *record)
 {
 	const struct timens_members *members = RECORD_AS(timens_members, record);
-	struct state *state = context;
-	struct container *container;
+	struct timens_consistent_state *state = context;
+	struct container_offsets *container;
 
 	if (!members)
 		return;
 	state->any_shifted |= is_shifted(members);
-	container = table_get_named(&state->containers, sizeof(*container), NULL, "%" PRId64 " %s",
-				    members->pid_ns.value, members->container);
+	container = hash_map_get_named(&state->containers, sizeof(*container), NULL,
+				       "%" PRId64 " %s", members->pid_ns.value, members->container);
 	if (container->other)
 		return;
 	if (!container->first || container->first->census.value != members->census.value) {
 		container->incomplete |= container->sets_awaited > 0;
 		container->sets_awaited = members->sets.value;
 		record_keep(&container->first, record);
-		table_clear(&container->peers, record_free_at);
+		hash_map_clear(&container->peers, record_free_at);
 	}
 	container->sets_awaited -= container->sets_awaited > 0;
-	table_for_each(struct timens_members *, peer, &container->peers) {
+	hash_map_for_each(struct timens_members *, peer, &container->peers) {
 		if (!agree(state, &(*peer)->time, &members->time)) {
 			record_keep(&container->first, &(*peer)->record);
 			record_keep(&container->other, record);
 			return;
 		}
 	}
-	if (table_size(&container->peers) < MAX_PEERS)
-		record_keep(table_get(&container->peers, &members->time.ns.value, sizeof(int64_t),
-				      sizeof(void *), NULL),
+	if (hash_map_size(&container->peers) < MAX_PEERS)
+		record_keep(hash_map_get(&container->peers, &members->time.ns.value,
+					 sizeof(int64_t), sizeof(void *), NULL),
 			    record);
-	if (table_size(&state->containers) > MAX_CONTAINERS)
+	if (hash_map_size(&state->containers) > MAX_CONTAINERS)
 		make_room(state, container);
 }
 
@@ -139,7 +141,7 @@ static void name_members(char **reason, const struct timens_members *members)
 	append(reason, " %s.", offsets_name(&members->time).text);
 }
 
-static int64_t widest_gap_ns(const struct container *container)
+static int64_t widest_gap_ns(const struct container_offsets *container)
 {
 	const struct timens_members *a = container->first, *b = container->other;
 
@@ -149,11 +151,11 @@ static int64_t widest_gap_ns(const struct container *container)
 		   gap_ns(a->time.boottime_ns, b->time.boottime_ns));
 }
 
-static void judge_split(const struct container *container, struct hearing *hearing)
+static void check_split(const struct container_offsets *container, struct evaluation *evaluation)
 {
 	const struct timens_members *a = container->first, *b = container->other;
 	struct finding *finding =
-		add_finding(hearing, RESULT_FAIL, "%s", container_name(container).text);
+		add_finding(evaluation, RESULT_FAIL, "%s", container_name(container).text);
 
 	finding->weight = widest_gap_ns(container);
 	append(&finding->reason,
@@ -172,38 +174,38 @@ static void judge_split(const struct container *container, struct hearing *heari
 	add_evidence_text(finding, "cgroup", a->container);
 }
 
-static void judge(void *context, struct hearing *hearing)
+static void evaluate(void *context, struct evaluation *evaluation)
 {
-	struct state *state = context;
-	int64_t lost = hearing_lost(hearing, "timens.members");
+	struct timens_consistent_state *state = context;
+	int64_t lost = evaluation_lost(evaluation, "timens.members");
 	size_t count = state->forgotten;
-	struct table named = { 0 };
+	struct hash_map named = { 0 };
 	struct finding *finding;
 	bool failed = false, incomplete = false;
 
 	/* A container that is restarted has a new pid namespace, and is still one container. */
-	table_for_each(struct container, container, &state->containers) {
-		const struct container **worst;
+	hash_map_for_each(struct container_offsets, container, &state->containers) {
+		const struct container_offsets **worst;
 
 		if (!is_covered(state, container))
 			continue;
 		incomplete |= container->incomplete || container->sets_awaited > 0;
-		worst = table_get_named(&named, sizeof(void *), NULL, "%s",
-					container_name(container).text);
+		worst = hash_map_get_named(&named, sizeof(void *), NULL, "%s",
+					   container_name(container).text);
 		if (!*worst || widest_gap_ns(container) > widest_gap_ns(*worst))
 			*worst = container;
 	}
-	table_for_each(const struct container *, worst, &named) {
+	hash_map_for_each(const struct container_offsets *, worst, &named) {
 		if ((*worst)->other)
-			judge_split(*worst, hearing);
+			check_split(*worst, evaluation);
 		failed |= (*worst)->other != NULL;
 	}
-	count += table_size(&named);
-	table_clear(&named, NULL);
+	count += hash_map_size(&named);
+	hash_map_clear(&named, NULL);
 	if (failed)
 		return;
-	finding = add_finding(hearing, count ? RESULT_PASS : RESULT_SKIP, "%s",
-			      terms_subject(state->terms, "all containers").text);
+	finding = add_finding(evaluation, count ? RESULT_PASS : RESULT_SKIP, "%s",
+			      instance_subject(state->instance, "all containers").text);
 	if (count)
 		append(&finding->reason,
 		       "Processes agree on their offsets in the %s with a time namespace.",
@@ -213,10 +215,10 @@ static void judge(void *context, struct hearing *hearing)
 	add_evidence(finding, "containers", NUM(count));
 	/* A process whose end went unseen can have differed only if some container has offsets. */
 	if (!state->any_shifted)
-		lost -= hearing_lost_to(hearing, "timens.members", "preempted");
+		lost -= evaluation_lost_to(evaluation, "timens.members", "preempted");
 	if (lost) {
 		doubt_finding(finding, lost);
-	} else if (incomplete && *hearing_filter(hearing).text) {
+	} else if (incomplete && *evaluation_filter(evaluation).text) {
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason,
 		       " But the filter leaves out processes of the same container that have other offsets.");
@@ -226,7 +228,7 @@ static void judge(void *context, struct hearing *hearing)
 
 static void release(void *context)
 {
-	table_clear(&((struct state *)context)->containers, free_container);
+	hash_map_clear(&((struct timens_consistent_state *)context)->containers, free_container);
 }
 
 const struct rule timens_consistent_rule = {
@@ -239,8 +241,8 @@ const struct rule timens_consistent_rule = {
 			  "how far apart their offsets may be",
 			  { 0, true } } },
 	.sees_all = true,
-	TERMS_IN(struct state),
+	INSTANCE_IN(struct timens_consistent_state),
 	.observe = observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = release,
 };

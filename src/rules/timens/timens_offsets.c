@@ -15,14 +15,14 @@ enum {
 };
 
 /* The first of a workload's processes that was seen under its largest offset. */
-struct resident {
+struct shifted_process {
 	struct record *record;
 	struct time_namespace time;
 };
 
-struct state {
-	const struct terms *terms;
-	struct table offenders; /* of struct resident */
+struct timens_offsets_state {
+	const struct rule_instance *instance;
+	struct hash_map forbidden; /* of struct shifted_process */
 	int64_t largest_ns;
 };
 
@@ -34,24 +34,24 @@ static int64_t larger_offset(const struct time_namespace *time)
 	return monotonic_ns > boottime_ns ? monotonic_ns : boottime_ns;
 }
 
-static void note_resident(struct state *state, const struct time_namespace *time,
-			  const struct record *record)
+static void note_shifted(struct timens_offsets_state *state, const struct time_namespace *time,
+			 const struct record *record)
 {
-	struct resident *resident;
+	struct shifted_process *shifted;
 
-	if (!time || !terms_cover_process(state->terms, record_process(record)))
+	if (!time || !instance_covers_process(state->instance, record_process(record)))
 		return;
 	if (larger_offset(time) > state->largest_ns)
 		state->largest_ns = larger_offset(time);
-	if (larger_offset(time) <= terms_number(state->terms, MAX_OFFSET).value ||
-	    table_size(&state->offenders) == MAX_WORKLOADS)
+	if (larger_offset(time) <= instance_number(state->instance, MAX_OFFSET).value ||
+	    hash_map_size(&state->forbidden) == MAX_WORKLOADS)
 		return;
-	resident = table_get_named(&state->offenders, sizeof(*resident), NULL, "%s",
-				   workload_name(record_process(record)).text);
-	if (resident->record && larger_offset(time) <= larger_offset(&resident->time))
+	shifted = hash_map_get_named(&state->forbidden, sizeof(*shifted), NULL, "%s",
+				     workload_name(record_process(record)).text);
+	if (shifted->record && larger_offset(time) <= larger_offset(&shifted->time))
 		return;
-	record_keep(&resident->record, record);
-	resident->time = *time;
+	record_keep(&shifted->record, record);
+	shifted->time = *time;
 }
 
 /* Offsets count once a process lives under them: one that only writes them is outside. */
@@ -61,60 +61,60 @@ static void observe(void *context, const struct record *record)
 	const struct timens_members *members = RECORD_AS(timens_members, record);
 	const struct timens_enter *entry = RECORD_AS(timens_enter, record);
 	const struct process_seen *seen = RECORD_AS(process_seen, record);
-	struct state *state = context;
+	struct timens_offsets_state *state = context;
 
 	if (entry)
-		note_resident(state, &entry->time, record);
+		note_shifted(state, &entry->time, record);
 	else if (members && !members->out_of_scope.value)
-		note_resident(state, &members->time, record);
+		note_shifted(state, &members->time, record);
 	else if (seen)
-		note_resident(state, &seen->time, record);
+		note_shifted(state, &seen->time, record);
 	else if (offsets && same_text(offsets->cause, "present") && !offsets->for_children.value)
-		note_resident(state, &offsets->time, record);
+		note_shifted(state, &offsets->time, record);
 }
 
-static void judge(void *context, struct hearing *hearing)
+static void evaluate(void *context, struct evaluation *evaluation)
 {
-	struct state *state = context;
-	struct words limit = show_duration(terms_number(state->terms, MAX_OFFSET).value);
-	int64_t lost = hearing_lost(hearing, "timens.entries");
+	struct timens_offsets_state *state = context;
+	struct text64 limit = show_duration(instance_number(state->instance, MAX_OFFSET).value);
+	int64_t lost = evaluation_lost(evaluation, "timens.entries");
 	/* Otherwise whoever first entered a namespace speaks for all who are born in it. */
-	bool narrowed =
-		selector_keys(&state->terms->clause.selector) || *hearing_filter(hearing).text;
+	bool narrowed = selector_keys(&state->instance->entry.selector) ||
+			*evaluation_filter(evaluation).text;
 	struct finding *finding;
 
 	if (narrowed)
-		lost = add_clamped(lost, hearing_lost(hearing, "vdso.processes"));
-	table_for_each(struct resident, resident, &state->offenders) {
-		finding = add_finding(hearing, RESULT_FAIL, "%s",
-				      process_name(record_process(resident->record)).text);
-		key_finding(finding, "%s", workload_name(record_process(resident->record)).text);
+		lost = add_clamped(lost, evaluation_lost(evaluation, "vdso.processes"));
+	hash_map_for_each(struct shifted_process, shifted, &state->forbidden) {
+		finding = add_finding(evaluation, RESULT_FAIL, "%s",
+				      process_name(record_process(shifted->record)).text);
+		key_finding(finding, "%s", workload_name(record_process(shifted->record)).text);
 		append(&finding->reason,
 		       "It runs in time:[%" PRId64 "], with %s, against a limit of %s.",
-		       resident->time.ns.value, offsets_name(&resident->time).text, limit.text);
+		       shifted->time.ns.value, offsets_name(&shifted->time).text, limit.text);
 		append(&finding->remedy,
 		       "Offsets cannot change under a running process. Start it afresh rather than from a checkpoint, and take timeOffsets out of its container's configuration.");
-		finding->weight = larger_offset(&resident->time);
-		add_evidence(finding, "ns", resident->time.ns);
-		add_evidence(finding, "monotonic_ns", resident->time.monotonic_ns);
-		add_evidence(finding, "boottime_ns", resident->time.boottime_ns);
+		finding->weight = larger_offset(&shifted->time);
+		add_evidence(finding, "ns", shifted->time.ns);
+		add_evidence(finding, "monotonic_ns", shifted->time.monotonic_ns);
+		add_evidence(finding, "boottime_ns", shifted->time.boottime_ns);
 	}
-	if (table_size(&state->offenders))
+	if (hash_map_size(&state->forbidden))
 		return;
-	finding = add_finding(hearing, RESULT_PASS, "%s",
-			      terms_subject(state->terms, "all processes").text);
+	finding = add_finding(evaluation, RESULT_PASS, "%s",
+			      instance_subject(state->instance, "all processes").text);
 	if (state->largest_ns)
 		append(&finding->reason, "The largest offset was %s, within the limit of %s.",
 		       show_duration(state->largest_ns).text, limit.text);
 	else
 		append(&finding->reason, "No process ran under a time offset.");
 	add_evidence(finding, "largest_ns", NUM(state->largest_ns));
-	if (same_text(hearing_signal(hearing, "timens.members"), SIGNAL_MISSING)) {
+	if (same_text(evaluation_signal(evaluation, "timens.members"), SIGNAL_MISSING)) {
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason, " But the processes that ran before could not be listed.");
 		append(&finding->remedy,
 		       "The first lines of slowpath trace --probe timens say why.");
-	} else if (narrowed && hearing_missed(hearing, "vdso.processes")) {
+	} else if (narrowed && evaluation_missed(evaluation, "vdso.processes")) {
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason,
 		       " But a brief process that inherits its namespace leaves no record without the vdso probe.");
@@ -126,7 +126,7 @@ static void judge(void *context, struct hearing *hearing)
 
 static void release(void *context)
 {
-	table_clear(&((struct state *)context)->offenders, record_free_at);
+	hash_map_clear(&((struct timens_offsets_state *)context)->forbidden, record_free_at);
 }
 
 const struct rule timens_offsets_rule = {
@@ -140,8 +140,8 @@ const struct rule timens_offsets_rule = {
 			  PARAMETER_DURATION,
 			  "the largest offset, either way",
 			  { 0, true } } },
-	TERMS_IN(struct state),
+	INSTANCE_IN(struct timens_offsets_state),
 	.observe = observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = release,
 };

@@ -9,16 +9,16 @@
 #include "util/text.h"
 #include "util/units.h"
 
-struct name name_of_workload(const struct workload *workload)
+struct text512 name_of_workload(const struct workload *workload)
 {
 	return workload_name(&workload->example->process);
 }
 
-struct finding *fail_workload(struct hearing *hearing, const struct workload *workload)
+struct finding *fail_workload(struct evaluation *evaluation, const struct workload *workload)
 {
 	const struct process *process = &workload->example->process;
-	struct name name = name_of_workload(workload);
-	struct finding *finding = add_finding(hearing, RESULT_FAIL, "%s", name.text);
+	struct text512 name = name_of_workload(workload);
+	struct finding *finding = add_finding(evaluation, RESULT_FAIL, "%s", name.text);
 
 	finding->workload = workload->identity;
 	add_evidence_text(finding, "workload", name.text);
@@ -30,70 +30,72 @@ struct finding *fail_workload(struct hearing *hearing, const struct workload *wo
 	if (!workload->total.calls)
 		return finding;
 	add_evidence(finding, "calls", NUM(workload->total.calls));
-	add_evidence(finding, "per_second", NUM(peak_per_second(hearing, workload->calls.most)));
+	add_evidence(finding, "per_second", NUM(peak_per_second(evaluation, workload->calls.most)));
 	if (workload->total.uncosted_calls == workload->total.calls)
 		return finding;
 	add_evidence(finding, "cost_ns", NUM(workload->total.cost_ns));
 	add_evidence(finding, "cpu_share_ppm",
-		     NUM(peak_per_second(hearing, workload->cost_ns.most) /
+		     NUM(peak_per_second(evaluation, workload->cost_ns.most) /
 			 (NSEC_PER_SEC / SHARE_WHOLE)));
 	return finding;
 }
 
-void add_further_workloads(struct hearing *hearing, int64_t count)
+void add_further_workloads(struct evaluation *evaluation, int64_t count)
 {
-	struct finding *finding = add_finding(hearing, RESULT_FAIL, "further workloads");
+	struct finding *finding = add_finding(evaluation, RESULT_FAIL, "further workloads");
 
 	append(&finding->reason, "%s more are over the limit; slowpath check --input names them.",
 	       show_count(count).text);
 	add_evidence(finding, "further", NUM(count));
 }
 
-struct finding *pass_processes(struct hearing *hearing)
+struct finding *pass_processes(struct evaluation *evaluation)
 {
-	struct name all = terms_subject(hearing_terms(hearing), "all processes");
-	struct name filter = hearing_filter(hearing);
-	struct finding *finding = add_finding(hearing, RESULT_PASS, "%s%s%s", all.text,
+	struct text512 all = instance_subject(evaluation_instance(evaluation), "all processes");
+	struct text512 filter = evaluation_filter(evaluation);
+	struct finding *finding = add_finding(evaluation, RESULT_PASS, "%s%s%s", all.text,
 					      *filter.text ? " that match " : "", filter.text);
 
 	key_finding(finding, "%s", all.text);
 	return finding;
 }
 
-struct name who_called(const struct workload *workload)
+struct text512 who_called(const struct workload *workload)
 {
 	if (workload->some_unnamed && workload->processes > 1)
-		return make_name("Its %s or more processes", show_count(workload->processes).text);
+		return format_text("Its %s or more processes",
+				   show_count(workload->processes).text);
 	if (workload->some_unnamed)
-		return make_name("Its processes");
+		return format_text("Its processes");
 	if (workload->processes > 1)
-		return make_name("Its %s processes", show_count(workload->processes).text);
-	return make_name("Its one process");
+		return format_text("Its %s processes", show_count(workload->processes).text);
+	return format_text("Its one process");
 }
 
-struct name peak_period(const struct hearing *hearing)
+struct text512 peak_period(const struct evaluation *evaluation)
 {
-	if (hearing_duration_ns(hearing) < NSEC_PER_SEC)
-		return make_name("with the run's %s taken as 1 s",
-				 show_duration(hearing_duration_ns(hearing)).text);
-	if (hearing_duration_ns(hearing) < PEAK_NS)
-		return make_name("over the run's %s",
-				 show_duration(hearing_duration_ns(hearing)).text);
-	return make_name("in the worst %d s", PEAK_SECONDS);
+	if (evaluation_duration_ns(evaluation) < NSEC_PER_SEC)
+		return format_text("with the run's %s taken as 1 s",
+				   show_duration(evaluation_duration_ns(evaluation)).text);
+	if (evaluation_duration_ns(evaluation) < PEAK_NS)
+		return format_text("over the run's %s",
+				   show_duration(evaluation_duration_ns(evaluation)).text);
+	return format_text("in the worst %d s", PEAK_SECONDS);
 }
 
-struct name show_cpu(int64_t ns_per_second)
+struct text512 show_cpu(int64_t ns_per_second)
 {
 	if (ns_per_second > NSEC_PER_SEC)
-		return make_name("%s CPUs", show_figure((double)ns_per_second / NSEC_PER_SEC).text);
-	return make_name("%s of a CPU", show_share(ns_per_second, NSEC_PER_SEC).text);
+		return format_text("%s CPUs",
+				   show_figure((double)ns_per_second / NSEC_PER_SEC).text);
+	return format_text("%s of a CPU", show_share(ns_per_second, NSEC_PER_SEC).text);
 }
 
 /* In UTC, so that a recording gives the same verdict wherever it is read. */
-static struct words time_of_day(int64_t wall_ns)
+static struct text64 time_of_day(int64_t wall_ns)
 {
 	time_t seconds = wall_ns / NSEC_PER_SEC;
-	struct words words;
+	struct text64 words;
 	struct tm parts;
 
 	strftime(words.text, sizeof(words.text), "%H:%M:%S UTC", gmtime_r(&seconds, &parts));
@@ -101,7 +103,7 @@ static struct words time_of_day(int64_t wall_ns)
 }
 
 void tell_when(struct finding *finding, const struct clock_calls *all,
-	       const struct workload *workload, const struct hearing *hearing)
+	       const struct workload *workload, const struct evaluation *evaluation)
 {
 	struct period hot = workload->hot;
 	int64_t quiet_ns;
@@ -109,7 +111,7 @@ void tell_when(struct finding *finding, const struct clock_calls *all,
 
 	if (hot.end_ns < 0)
 		return;
-	quiet_ns = subtract_clamped(hearing_duration_ns(hearing), hot.end_ns);
+	quiet_ns = subtract_clamped(evaluation_duration_ns(evaluation), hot.end_ns);
 	goes_on = quiet_ns < all->interval_ns - all->interval_ns / 10;
 	append(&finding->reason, " This began at %s%s and ",
 	       time_of_day(workload->hot_wall.start_ns).text,
@@ -138,7 +140,7 @@ void tell_top_caller(struct finding *finding, const struct workload *workload)
 {
 	const struct vdso_callers *top = workload->top_caller;
 	int64_t sampled = workload->calls_with_callers;
-	struct words share;
+	struct text64 share;
 
 	if (!top || !sampled)
 		return;

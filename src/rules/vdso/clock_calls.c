@@ -21,7 +21,7 @@
 #define SAME_INTERVAL_NS (NSEC_PER_SEC / 2)
 
 /* A workload's part of an interval. */
-struct share {
+struct interval_share {
 	struct workload *workload;
 	struct amounts amounts;
 };
@@ -29,11 +29,11 @@ struct share {
 struct interval {
 	struct period span;
 	int64_t first_record_ns;
-	struct table shares;
+	struct hash_map shares;
 	int64_t lost, crowded_out;
 };
 
-struct caller_total {
+struct ranked_caller {
 	struct ranked ranked;
 	struct vdso_callers *calls;
 };
@@ -54,7 +54,7 @@ int64_t highest_possible_cost(const struct workload *workload)
 			   most_they_cost(workload->uncosted_calls.most_possible));
 }
 
-static void close_share(const struct clock_calls *all, const struct share *share,
+static void close_share(const struct clock_calls *all, const struct interval_share *share,
 			struct period span)
 {
 	struct workload *workload = share->workload;
@@ -87,7 +87,7 @@ static void close_interval(struct clock_calls *all)
 {
 	if (!all->current)
 		return;
-	table_for_each(struct share, share, &all->current->shares)
+	hash_map_for_each(struct interval_share, share, &all->current->shares)
 		close_share(all, share, all->current->span);
 	peak_add(&all->lost, all->current->span, all->current->lost);
 	all->current = NULL;
@@ -96,17 +96,17 @@ static void close_interval(struct clock_calls *all)
 /* An interval waits until it is known which of its workloads it helped to put over the limit. */
 static void retire_intervals(struct clock_calls *all, int64_t before_ns)
 {
-	table_for_each(struct interval, interval, &all->intervals) {
+	hash_map_for_each(struct interval, interval, &all->intervals) {
 		int64_t calls = interval->crowded_out;
 
 		if (interval->span.end_ns > before_ns)
 			return;
-		table_for_each(struct share, share, &interval->shares)
+		hash_map_for_each(struct interval_share, share, &interval->shares)
 			if (!share->workload->over)
 				calls = add_clamped(calls, share->amounts.calls);
 		peak_add(&all->within_limit, interval->span, calls);
-		table_clear(&interval->shares, NULL);
-		table_remove(&all->intervals, interval);
+		hash_map_clear(&interval->shares, NULL);
+		hash_map_remove(&all->intervals, interval);
 	}
 }
 
@@ -135,7 +135,7 @@ static struct interval *interval_of(struct clock_calls *all, const struct record
 	retire_intervals(all, previous_ns - PEAK_NS);
 	all->wall_offset_ns = subtract_clamped(record->wall_ns, now_ns);
 	all->current =
-		table_get(&all->intervals, &now_ns, sizeof(now_ns), sizeof(*all->current), NULL);
+		hash_map_get(&all->intervals, &now_ns, sizeof(now_ns), sizeof(*all->current), NULL);
 	all->current->span =
 		(struct period){ start_ns > previous_ns ? start_ns : previous_ns, now_ns };
 	all->current->first_record_ns = now_ns;
@@ -188,12 +188,12 @@ static void free_workload(void *value)
 /* One that is in no interval still kept can no longer be put over the limit by its past. */
 static void forget_idle(struct clock_calls *all)
 {
-	const struct interval *oldest = table_next(&all->intervals, NULL);
+	const struct interval *oldest = hash_map_next(&all->intervals, NULL);
 
 	if (oldest->first_record_ns == all->swept_ns)
 		return;
 	all->swept_ns = oldest->first_record_ns;
-	table_for_each(struct workload, workload, &all->workloads) {
+	hash_map_for_each(struct workload, workload, &all->workloads) {
 		if (workload->over || workload->blocked || workload->latest_ns >= all->swept_ns ||
 		    limited(all, workload)->most_possible / PEAK_SECONDS >= all->limit ||
 		    (all->limits_cost && highest_possible_cost(workload) > all->limit))
@@ -201,7 +201,7 @@ static void forget_idle(struct clock_calls *all)
 		if (workload->calls.most_possible > all->forgotten_most)
 			all->forgotten_most = workload->calls.most_possible;
 		free_workload(workload);
-		table_remove(&all->workloads, workload);
+		hash_map_remove(&all->workloads, workload);
 	}
 }
 
@@ -210,13 +210,13 @@ static struct workload *workload_of(struct clock_calls *all, const struct vdso_s
 {
 	struct interval *interval = interval_of(all, &calls->record);
 	char *identity = workload_identity(&calls->process);
-	struct workload *workload = table_find(&all->workloads, identity, strlen(identity));
+	struct workload *workload = hash_map_find(&all->workloads, identity, strlen(identity));
 
-	if (!workload && table_size(&all->workloads) >= MAX_WORKLOADS / 2)
+	if (!workload && hash_map_size(&all->workloads) >= MAX_WORKLOADS / 2)
 		forget_idle(all);
-	if (!workload && table_size(&all->workloads) < room) {
-		workload = table_get(&all->workloads, identity, strlen(identity), sizeof(*workload),
-				     NULL);
+	if (!workload && hash_map_size(&all->workloads) < room) {
+		workload = hash_map_get(&all->workloads, identity, strlen(identity),
+					sizeof(*workload), NULL);
 		*workload = (struct workload){ .identity = xstrdup(identity),
 					       .example = record_copy(&calls->record),
 					       .hot.end_ns = -1,
@@ -239,16 +239,17 @@ static int64_t count_process(struct clock_calls *all, struct workload *workload,
 {
 	int64_t key[] = { calls->process.pid.value, calls->process.started_ns.value,
 			  (int64_t)workload->serial };
-	int64_t *known = table_find(&all->processes, key, sizeof(key));
+	int64_t *known = hash_map_find(&all->processes, key, sizeof(key));
 	int64_t total = add_clamped(known ? *known : 0, calls->count.value);
 
 	workload->some_unnamed |= !calls->process.pid.known;
 	if (!calls->process.pid.known)
 		return 0;
 	workload->processes += !known;
-	if (known || table_size(&all->processes) == MAX_PROCESSES)
-		table_remove(&all->processes, known ? known : table_next(&all->processes, NULL));
-	*(int64_t *)table_get(&all->processes, key, sizeof(key), sizeof(total), NULL) = total;
+	if (known || hash_map_size(&all->processes) == MAX_PROCESSES)
+		hash_map_remove(&all->processes,
+				known ? known : hash_map_next(&all->processes, NULL));
+	*(int64_t *)hash_map_get(&all->processes, key, sizeof(key), sizeof(total), NULL) = total;
 	return total;
 }
 
@@ -289,7 +290,7 @@ struct workload *clock_calls_add(struct clock_calls *all, const struct vdso_sysc
 		return NULL;
 	}
 	if (!workload->open) {
-		workload->open = table_append(&interval->shares, sizeof(*workload->open));
+		workload->open = hash_map_append(&interval->shares, sizeof(*workload->open));
 		workload->open->workload = workload;
 	}
 	add_amounts(&workload->open->amounts, calls);
@@ -305,13 +306,13 @@ struct workload *clock_calls_add(struct clock_calls *all, const struct vdso_sysc
 
 static void free_caller(void *total)
 {
-	record_free(((struct caller_total *)total)->calls);
+	record_free(((struct ranked_caller *)total)->calls);
 }
 
 void clock_calls_add_caller(struct clock_calls *all, const struct vdso_callers *calls)
 {
 	char *key = workload_identity(&calls->process);
-	struct caller_total *total;
+	struct ranked_caller *total;
 
 	if (!all->callers.limit)
 		all->callers = (struct ranking){ MAX_CALLERS, sizeof(*total), free_caller };
@@ -328,9 +329,10 @@ void clock_calls_add_caller(struct clock_calls *all, const struct vdso_callers *
 static void find_top_callers(struct clock_calls *all)
 {
 	ranking_sort(&all->callers);
-	table_for_each(struct caller_total, total, &all->callers.table) {
+	hash_map_for_each(struct ranked_caller, total, &all->callers.table) {
 		char *identity = workload_identity(&total->calls->process);
-		struct workload *workload = table_find(&all->workloads, identity, strlen(identity));
+		struct workload *workload =
+			hash_map_find(&all->workloads, identity, strlen(identity));
 
 		free(identity);
 		if (!workload)
@@ -343,21 +345,21 @@ static void find_top_callers(struct clock_calls *all)
 }
 
 /* Three calls in a millisecond are no flood, so a run counts as a second at least. */
-static double window_seconds(const struct hearing *hearing)
+static double window_seconds(const struct evaluation *evaluation)
 {
-	double seconds = (double)hearing_duration_ns(hearing) / NSEC_PER_SEC;
+	double seconds = (double)evaluation_duration_ns(evaluation) / NSEC_PER_SEC;
 
 	return seconds < 1 ? 1 : seconds > PEAK_SECONDS ? PEAK_SECONDS : seconds;
 }
 
-bool peak_exceeds(const struct hearing *hearing, int64_t peak, int64_t limit)
+bool peak_exceeds(const struct evaluation *evaluation, int64_t peak, int64_t limit)
 {
-	return (double)peak > (double)limit * window_seconds(hearing);
+	return (double)peak > (double)limit * window_seconds(evaluation);
 }
 
-int64_t peak_per_second(const struct hearing *hearing, int64_t peak)
+int64_t peak_per_second(const struct evaluation *evaluation, int64_t peak)
 {
-	double rate = (double)peak / window_seconds(hearing) + 0.5;
+	double rate = (double)peak / window_seconds(evaluation) + 0.5;
 
 	return rate < 9e18 ? (int64_t)rate : INT64_MAX;
 }
@@ -377,23 +379,23 @@ static int costliest_first(const void *left, const void *right)
 	return order ? order : most_calls_first(left, right);
 }
 
-void clock_calls_finish(struct clock_calls *all, const struct hearing *hearing)
+void clock_calls_finish(struct clock_calls *all, const struct evaluation *evaluation)
 {
 	close_interval(all);
-	table_for_each(struct workload, workload, &all->workloads)
-		workload->over = peak_exceeds(hearing, limited(all, workload)->most, all->limit);
+	hash_map_for_each(struct workload, workload, &all->workloads)
+		workload->over = peak_exceeds(evaluation, limited(all, workload)->most, all->limit);
 	retire_intervals(all, INT64_MAX);
 	find_top_callers(all);
-	table_sort(&all->workloads, all->limits_cost ? costliest_first : most_calls_first);
+	hash_map_sort(&all->workloads, all->limits_cost ? costliest_first : most_calls_first);
 }
 
 void clock_calls_release(struct clock_calls *all)
 {
-	table_for_each(struct interval, interval, &all->intervals)
-		table_clear(&interval->shares, NULL);
-	table_clear(&all->intervals, NULL);
-	table_clear(&all->processes, NULL);
-	table_clear(&all->workloads, free_workload);
+	hash_map_for_each(struct interval, interval, &all->intervals)
+		hash_map_clear(&interval->shares, NULL);
+	hash_map_clear(&all->intervals, NULL);
+	hash_map_clear(&all->processes, NULL);
+	hash_map_clear(&all->workloads, free_workload);
 	ranking_clear(&all->callers);
 	peak_release(&all->within_limit);
 	peak_release(&all->lost);

@@ -34,7 +34,7 @@ struct workload {
 
 	size_t serial;
 	int64_t latest_ns;
-	struct share *open; /* its part of the interval that is being read */
+	struct interval_share *open; /* its part of the interval that is being read */
 };
 
 /* Starts zeroed, but for the first two. */
@@ -42,7 +42,7 @@ struct clock_calls {
 	bool limits_cost; /* rather than calls */
 	int64_t limit;	  /* for a second */
 
-	struct table workloads;
+	struct hash_map workloads;
 	struct peak within_limit; /* the calls of all the workloads that are not over it */
 	struct peak lost;
 	int64_t crowded_out;	/* calls of workloads that there was no room for */
@@ -51,7 +51,7 @@ struct clock_calls {
 	int64_t began_ns, interval_ns;
 	int64_t wall_offset_ns;
 	struct period late;
-	struct table intervals, processes;
+	struct hash_map intervals, processes;
 	struct ranking callers;
 	struct interval *current;
 	size_t serials;
@@ -69,11 +69,11 @@ struct workload *clock_calls_find(struct clock_calls *all, const struct vdso_sys
 void clock_calls_add_caller(struct clock_calls *all, const struct vdso_callers *calls);
 
 /* Settle what is over the limit, now that the run's length is known, and put the worst first. */
-void clock_calls_finish(struct clock_calls *all, const struct hearing *hearing);
+void clock_calls_finish(struct clock_calls *all, const struct evaluation *evaluation);
 
 /* Whether this much in the worst ten seconds, or in a shorter run, is over so much a second. */
-bool peak_exceeds(const struct hearing *hearing, int64_t peak, int64_t limit);
-int64_t peak_per_second(const struct hearing *hearing, int64_t peak);
+bool peak_exceeds(const struct evaluation *evaluation, int64_t peak, int64_t limit);
+int64_t peak_per_second(const struct evaluation *evaluation, int64_t peak);
 
 /* In nanoseconds, with each call whose cost was not measured taken at the worst. */
 int64_t most_they_cost(int64_t calls);

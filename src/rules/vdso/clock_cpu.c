@@ -13,8 +13,8 @@ enum {
 	NEVER_SERVED
 };
 
-struct state {
-	const struct terms *terms;
+struct clock_cpu_state {
+	const struct rule_instance *instance;
 	struct clock_calls all;
 };
 
@@ -23,11 +23,12 @@ static void observe(void *context, const struct record *record)
 	static const char *const signals[] = { "vdso",	      "vdso.calls",	   "vdso.vsyscall",
 					       "vdso.ptrace", SIGNAL_NEVER_SERVED, NULL };
 	const struct vdso_syscalls *calls = RECORD_AS(vdso_syscalls, record);
-	struct state *state = context;
+	struct clock_cpu_state *state = context;
 	struct workload *workload;
 
 	state->all.limits_cost = true;
-	state->all.limit = terms_number(state->terms, MAX_CPU).value * (NSEC_PER_SEC / SHARE_WHOLE);
+	state->all.limit =
+		instance_number(state->instance, MAX_CPU).value * (NSEC_PER_SEC / SHARE_WHOLE);
 	clock_calls_observe(&state->all, record, signals);
 	if (record->type == &vdso_callers_type)
 		clock_calls_add_caller(&state->all, (const struct vdso_callers *)record);
@@ -41,19 +42,19 @@ static void observe(void *context, const struct record *record)
 }
 
 static void fail_costly(const struct clock_calls *all, const struct workload *workload,
-			struct hearing *hearing)
+			struct evaluation *evaluation)
 {
-	struct finding *finding = fail_workload(hearing, workload);
+	struct finding *finding = fail_workload(evaluation, workload);
 	const int64_t *by_reason = workload->by_reason;
 
 	append(&finding->reason,
 	       "%s spent %s on clock system calls %s, against a limit of %s. That was %s calls a second.",
 	       who_called(workload).text,
-	       show_cpu(peak_per_second(hearing, workload->cost_ns.most)).text,
-	       peak_period(hearing).text,
-	       show_fraction(terms_number(hearing_terms(hearing), MAX_CPU).value).text,
-	       show_count(peak_per_second(hearing, workload->calls.most)).text);
-	tell_when(finding, all, workload, hearing);
+	       show_cpu(peak_per_second(evaluation, workload->cost_ns.most)).text,
+	       peak_period(evaluation).text,
+	       show_fraction(instance_number(evaluation_instance(evaluation), MAX_CPU).value).text,
+	       show_count(peak_per_second(evaluation, workload->calls.most)).text);
+	tell_when(finding, all, workload, evaluation);
 	tell_top_caller(finding, workload);
 	tell_busiest(finding, workload);
 	if (by_reason[NEVER_SERVED] >= by_reason[AVOIDABLE])
@@ -67,24 +68,24 @@ static void fail_costly(const struct clock_calls *all, const struct workload *wo
 	finding->weight = workload->cost_ns.most;
 }
 
-static bool already_failed(const struct hearing *hearing, const struct workload *workload)
+static bool already_failed(const struct evaluation *evaluation, const struct workload *workload)
 {
-	return hearing_has_failed(hearing, &vdso_fallbacks_rule, workload->identity);
+	return evaluation_has_failed(evaluation, &vdso_fallbacks_rule, workload->identity);
 }
 
 /* Returns whether the pass is now in doubt. */
 static bool doubt_workload(struct finding *finding, const struct clock_calls *all,
-			   const struct workload *workload, const struct hearing *hearing)
+			   const struct workload *workload, const struct evaluation *evaluation)
 {
 	int64_t known_ns = workload->cost_ns.most_possible, lost = all->lost.most_possible;
 	int64_t all_ns = highest_possible_cost(workload);
 
-	if (!peak_exceeds(hearing, add_clamped(all_ns, most_they_cost(lost)), all->limit) ||
-	    already_failed(hearing, workload))
+	if (!peak_exceeds(evaluation, add_clamped(all_ns, most_they_cost(lost)), all->limit) ||
+	    already_failed(evaluation, workload))
 		return false;
-	if (peak_exceeds(hearing, known_ns, all->limit)) {
+	if (peak_exceeds(evaluation, known_ns, all->limit)) {
 		doubt_bunching(finding, name_of_workload(workload).text);
-	} else if (peak_exceeds(hearing, all_ns, all->limit)) {
+	} else if (peak_exceeds(evaluation, all_ns, all->limit)) {
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason, " But %s made %s calls whose cost was not measured.",
 		       name_of_workload(workload).text,
@@ -97,57 +98,57 @@ static bool doubt_workload(struct finding *finding, const struct clock_calls *al
 	return true;
 }
 
-static void pass_unless_in_doubt(const struct clock_calls *all, struct hearing *hearing,
+static void pass_unless_in_doubt(const struct clock_calls *all, struct evaluation *evaluation,
 				 bool some_left_out)
 {
-	struct finding *finding = pass_processes(hearing);
+	struct finding *finding = pass_processes(evaluation);
 	const struct workload *costliest = NULL;
 
-	table_for_each(struct workload, workload, &all->workloads)
+	hash_map_for_each(struct workload, workload, &all->workloads)
 		if (!costliest && !workload->over && workload->cost_ns.most)
 			costliest = workload;
 	append(&finding->reason, "%s workload spent over %s of a CPU on clock system calls",
 	       some_left_out ? "Apart from what vdso-fallbacks fails, no" : "No",
-	       show_fraction(terms_number(hearing_terms(hearing), MAX_CPU).value).text);
+	       show_fraction(instance_number(evaluation_instance(evaluation), MAX_CPU).value).text);
 	if (costliest)
 		append(&finding->reason, "; %s spent the most, %s %s",
 		       name_of_workload(costliest).text,
-		       show_duration(costliest->cost_ns.most).text, peak_period(hearing).text);
+		       show_duration(costliest->cost_ns.most).text, peak_period(evaluation).text);
 	append(&finding->reason, ".");
 	if (costliest)
 		tell_top_caller(finding, costliest);
-	table_for_each(struct workload, workload, &all->workloads)
-		if (doubt_workload(finding, all, workload, hearing))
+	hash_map_for_each(struct workload, workload, &all->workloads)
+		if (doubt_workload(finding, all, workload, evaluation))
 			return;
-	if (peak_exceeds(hearing, most_they_cost(all->lost.most_possible), all->limit))
+	if (peak_exceeds(evaluation, most_they_cost(all->lost.most_possible), all->limit))
 		doubt_finding(finding, all->lost.most_possible);
 }
 
-static void judge(void *context, struct hearing *hearing)
+static void evaluate(void *context, struct evaluation *evaluation)
 {
-	struct clock_calls *all = &((struct state *)context)->all;
+	struct clock_calls *all = &((struct clock_cpu_state *)context)->all;
 	int64_t failed = 0, further = 0, left_out = 0;
 
-	clock_calls_finish(all, hearing);
-	table_for_each(struct workload, workload, &all->workloads) {
+	clock_calls_finish(all, evaluation);
+	hash_map_for_each(struct workload, workload, &all->workloads) {
 		if (!workload->over)
 			continue;
-		if (already_failed(hearing, workload))
+		if (already_failed(evaluation, workload))
 			left_out++;
-		else if (failed++ && hearing_is_full(hearing))
+		else if (failed++ && evaluation_is_full(evaluation))
 			further++;
 		else
-			fail_costly(all, workload, hearing);
+			fail_costly(all, workload, evaluation);
 	}
 	if (further)
-		add_further_workloads(hearing, further);
+		add_further_workloads(evaluation, further);
 	if (!failed)
-		pass_unless_in_doubt(all, hearing, left_out);
+		pass_unless_in_doubt(all, evaluation, left_out);
 }
 
 static void release(void *context)
 {
-	clock_calls_release(&((struct state *)context)->all);
+	clock_calls_release(&((struct clock_cpu_state *)context)->all);
 }
 
 const struct rule clock_cpu_rule = {
@@ -161,8 +162,8 @@ const struct rule clock_cpu_rule = {
 			  PARAMETER_SHARE,
 			  "of one CPU, for each workload, over its worst 10 seconds",
 			  { SHARE_WHOLE / 20, true } } },
-	TERMS_IN(struct state),
+	INSTANCE_IN(struct clock_cpu_state),
 	.observe = observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = release,
 };

@@ -28,11 +28,11 @@ static void observe_fallbacks(void *context, const struct record *record)
 	state->count = add_clamped(state->count, calls->count.value);
 }
 
-static void judge_fallbacks(void *context, struct hearing *hearing)
+static void check_fallbacks(void *context, struct evaluation *evaluation)
 {
 	struct fallbacks *state = context;
 	/* Without the log, the TSC may have been swapped out and back unseen. */
-	bool on_tsc = same_text(hearing_signal(hearing, "vdso.clocksource"), "kernel_log");
+	bool on_tsc = same_text(evaluation_signal(evaluation, "vdso.clocksource"), "kernel_log");
 
 	if (state->count >= MIN_FALLBACKS)
 		note_once(on_tsc ? &state->promise.breach : &state->promise.doubt,
@@ -40,7 +40,7 @@ static void judge_fallbacks(void *context, struct hearing *hearing)
 			  show_counted(state->count, "time").text,
 			  on_tsc ? "on the TSC" : "with no cause seen",
 			  call_name(state->first).text, process_name(&state->first->process).text);
-	promise_judge(&state->promise, hearing);
+	promise_evaluate(&state->promise, evaluation);
 }
 
 static void release_fallbacks(void *context)
@@ -56,6 +56,6 @@ const struct rule vdso_serves_fast_clocks_rule = {
 	.selectors = BY_PROCESS,
 	.state_size = sizeof(struct fallbacks),
 	.observe = observe_fallbacks,
-	.judge = judge_fallbacks,
+	.evaluate = check_fallbacks,
 	.release = release_fallbacks,
 };

@@ -33,8 +33,8 @@ static const struct {
 
 _Static_assert(ARRAY_SIZE(reasons) <= MAX_REASONS, "a workload has a count for each reason");
 
-struct state {
-	const struct terms *terms;
+struct vdso_fallbacks_state {
+	const struct rule_instance *instance;
 	struct clock_calls all;
 };
 
@@ -89,9 +89,9 @@ static void observe(void *context, const struct record *record)
 	const struct vdso_syscalls *calls = RECORD_AS(vdso_syscalls, record);
 	const struct vdso_callers *callers = RECORD_AS(vdso_callers, record);
 	const struct vdso_blocked *blocked = RECORD_AS(vdso_blocked, record);
-	struct state *state = context;
+	struct vdso_fallbacks_state *state = context;
 
-	state->all.limit = terms_number(state->terms, MAX_PER_SECOND).value;
+	state->all.limit = instance_number(state->instance, MAX_PER_SECOND).value;
 	clock_calls_observe(&state->all, record, signals);
 	if (calls && could_be_served(calls->reason))
 		observe_calls(&state->all, calls);
@@ -104,7 +104,7 @@ static void observe(void *context, const struct record *record)
 static void tell_blocked(struct finding *finding, const struct vdso_blocked *blocked)
 {
 	size_t why = reason_index(blocked->reason);
-	struct name who = process_name(&blocked->process);
+	struct text512 who = process_name(&blocked->process);
 
 	if (was_killed(blocked))
 		append(&finding->reason, "%s%s died on a clock %s: seccomp killed it when",
@@ -151,7 +151,7 @@ static size_t tell_reasons(struct finding *finding, const int64_t *by_reason, in
 }
 
 static void tell_cost(struct finding *finding, const struct workload *workload,
-		      const struct hearing *hearing)
+		      const struct evaluation *evaluation)
 {
 	const struct amounts *total = &workload->total;
 	int64_t costed = total->calls - total->uncosted_calls;
@@ -160,30 +160,30 @@ static void tell_cost(struct finding *finding, const struct workload *workload,
 		return;
 	append(&finding->reason, " At %s each, %s cost about %s of CPU time, and %s %s.",
 	       show_duration(total->cost_ns / costed).text,
-	       total->uncosted_calls ? make_name("%s of them", show_count(costed).text).text
+	       total->uncosted_calls ? format_text("%s of them", show_count(costed).text).text
 				     : "they",
 	       show_duration(total->cost_ns).text,
-	       show_cpu(peak_per_second(hearing, workload->cost_ns.most)).text,
-	       peak_period(hearing).text);
+	       show_cpu(peak_per_second(evaluation, workload->cost_ns.most)).text,
+	       peak_period(evaluation).text);
 }
 
 static void tell_rate(struct finding *finding, const struct clock_calls *all,
-		      const struct workload *workload, const struct hearing *hearing)
+		      const struct workload *workload, const struct evaluation *evaluation)
 {
-	int64_t rate = peak_per_second(hearing, workload->calls.most);
+	int64_t rate = peak_per_second(evaluation, workload->calls.most);
 	size_t chief;
 
 	append(&finding->reason,
 	       "%s%s made %s clock system calls that the vDSO could have served: %s a second %s, against a limit of %s.",
 	       finding->reason ? " " : "", who_called(workload).text,
 	       show_count(workload->total.calls).text, show_count(rate).text,
-	       peak_period(hearing).text, show_count(all->limit).text);
+	       peak_period(evaluation).text, show_count(all->limit).text);
 	if (workload->highest_rate > 1.5 * (double)rate && workload->highest_rate < 9e18)
 		append(&finding->reason, " The busiest interval had %s a second.",
 		       show_count((int64_t)workload->highest_rate).text);
-	tell_when(finding, all, workload, hearing);
+	tell_when(finding, all, workload, evaluation);
 	chief = tell_reasons(finding, workload->by_reason, workload->total.calls);
-	tell_cost(finding, workload, hearing);
+	tell_cost(finding, workload, evaluation);
 	tell_top_caller(finding, workload);
 	tell_busiest(finding, workload);
 	if (workload->blocked)
@@ -195,44 +195,45 @@ static void tell_rate(struct finding *finding, const struct clock_calls *all,
 }
 
 /* Returns whether any failed. */
-static bool judge_workloads(const struct clock_calls *all, struct hearing *hearing)
+static bool check_workloads(const struct clock_calls *all, struct evaluation *evaluation)
 {
 	int64_t failed = 0, further = 0;
 
-	table_for_each(struct workload, workload, &all->workloads) {
+	hash_map_for_each(struct workload, workload, &all->workloads) {
 		struct finding *finding;
 
 		if (!workload->over && !workload->blocked)
 			continue;
-		if (failed++ && hearing_is_full(hearing)) {
+		if (failed++ && evaluation_is_full(evaluation)) {
 			further++;
 			continue;
 		}
-		finding = fail_workload(hearing, workload);
+		finding = fail_workload(evaluation, workload);
 		if (workload->blocked)
 			tell_blocked(finding, workload->blocked);
 		if (workload->over)
-			tell_rate(finding, all, workload, hearing);
+			tell_rate(finding, all, workload, evaluation);
 	}
 	if (further)
-		add_further_workloads(hearing, further);
+		add_further_workloads(evaluation, further);
 	return failed;
 }
 
-static void fail_host(const struct clock_calls *all, struct hearing *hearing)
+static void fail_host(const struct clock_calls *all, struct evaluation *evaluation)
 {
-	struct finding *finding = add_finding(hearing, RESULT_FAIL, "%s",
-					      terms_subject(hearing_terms(hearing), "host").text);
-	int64_t rate = peak_per_second(hearing, all->within_limit.most);
+	struct finding *finding =
+		add_finding(evaluation, RESULT_FAIL, "%s",
+			    instance_subject(evaluation_instance(evaluation), "host").text);
+	int64_t rate = peak_per_second(evaluation, all->within_limit.most);
 	int64_t by_reason[ARRAY_SIZE(reasons)] = { 0 }, calls = 0, count = 0;
-	struct name busiest = { "" };
+	struct text512 busiest = { "" };
 
-	table_for_each(struct workload, workload, &all->workloads) {
+	hash_map_for_each(struct workload, workload, &all->workloads) {
 		if (workload->over)
 			continue;
 		if (count++ < WORKLOADS_NAMED)
-			busiest = make_name("%s%s%.150s", busiest.text, count > 1 ? ", " : "",
-					    name_of_workload(workload).text);
+			busiest = format_text("%s%s%.150s", busiest.text, count > 1 ? ", " : "",
+					      name_of_workload(workload).text);
 		calls = add_clamped(calls, workload->total.calls);
 		for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
 			by_reason[i] = add_clamped(by_reason[i], workload->by_reason[i]);
@@ -240,7 +241,7 @@ static void fail_host(const struct clock_calls *all, struct hearing *hearing)
 	append(&finding->reason,
 	       "%s%s that are each within the limit of %s together made %s avoidable clock system calls a second %s, which is over %d times the limit. The busiest are %s.",
 	       all->crowded_out ? "Over " : "", show_counted(count, "workload").text,
-	       show_count(all->limit).text, show_count(rate).text, peak_period(hearing).text,
+	       show_count(all->limit).text, show_count(rate).text, peak_period(evaluation).text,
 	       HOST_FACTOR, busiest.text);
 	append(&finding->remedy, "%s", reasons[tell_reasons(finding, by_reason, calls)].remedy);
 	add_evidence(finding, "workloads", NUM(count));
@@ -248,14 +249,14 @@ static void fail_host(const struct clock_calls *all, struct hearing *hearing)
 	add_evidence(finding, "per_second", NUM(rate));
 }
 
-static void doubt_missing_signals(struct finding *finding, const struct hearing *hearing)
+static void doubt_missing_signals(struct finding *finding, const struct evaluation *evaluation)
 {
 	static const char *const signals[] = { "vdso.seccomp", "vdso.vsyscall", "vdso.ptrace" };
 	static const char *const calls[] = { "that seccomp stopped", "through the vsyscall page",
 					     "that a tracer answered" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
-		if (!hearing_lacks(hearing, signals[i]))
+		if (!evaluation_lacks(evaluation, signals[i]))
 			continue;
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason, " But calls %s could not be seen.", calls[i]);
@@ -264,60 +265,60 @@ static void doubt_missing_signals(struct finding *finding, const struct hearing 
 	}
 }
 
-static void pass_unless_in_doubt(const struct clock_calls *all, struct hearing *hearing)
+static void pass_unless_in_doubt(const struct clock_calls *all, struct evaluation *evaluation)
 {
-	const struct workload *busiest = table_next(&all->workloads, NULL);
-	struct finding *finding = pass_processes(hearing);
+	const struct workload *busiest = hash_map_next(&all->workloads, NULL);
+	struct finding *finding = pass_processes(evaluation);
 	int64_t lost = all->lost.most_possible, most = busiest ? busiest->calls.most : 0;
 	int64_t host_limit = all->limit * HOST_FACTOR, most_possible = all->forgotten_most;
-	struct name burstiest = { "a workload that is now idle" };
+	struct text512 burstiest = { "a workload that is now idle" };
 
 	if (busiest)
 		append(&finding->reason,
 		       "No workload made over %s avoidable clock system calls a second; %s made the most, %s %s.",
 		       show_count(all->limit).text, name_of_workload(busiest).text,
-		       show_count(most).text, peak_period(hearing).text);
+		       show_count(most).text, peak_period(evaluation).text);
 	else
 		append(&finding->reason,
 		       "No process made a clock system call that the vDSO could have served.");
 	add_evidence(finding, "calls", NUM(busiest ? busiest->total.calls : 0));
 	add_evidence(finding, "processes", NUM(busiest ? busiest->processes : 0));
-	table_for_each(struct workload, workload, &all->workloads) {
+	hash_map_for_each(struct workload, workload, &all->workloads) {
 		if (workload->calls.most_possible <= most_possible)
 			continue;
 		most_possible = workload->calls.most_possible;
 		burstiest = name_of_workload(workload);
 	}
-	if (peak_exceeds(hearing, most_possible, all->limit))
+	if (peak_exceeds(evaluation, most_possible, all->limit))
 		doubt_bunching(finding, burstiest.text);
-	else if (peak_exceeds(hearing, all->within_limit.most_possible, host_limit))
+	else if (peak_exceeds(evaluation, all->within_limit.most_possible, host_limit))
 		doubt_bunching(finding, "the host");
-	else if (peak_exceeds(hearing, add_clamped(most_possible, lost), all->limit) ||
-		 peak_exceeds(hearing, add_clamped(all->within_limit.most_possible, lost),
+	else if (peak_exceeds(evaluation, add_clamped(most_possible, lost), all->limit) ||
+		 peak_exceeds(evaluation, add_clamped(all->within_limit.most_possible, lost),
 			      host_limit))
 		doubt_finding(finding, lost);
-	else if (hearing_lost(hearing, "vdso.seccomp"))
-		doubt_finding(finding, hearing_lost(hearing, "vdso.seccomp"));
+	else if (evaluation_lost(evaluation, "vdso.seccomp"))
+		doubt_finding(finding, evaluation_lost(evaluation, "vdso.seccomp"));
 	else
-		doubt_missing_signals(finding, hearing);
+		doubt_missing_signals(finding, evaluation);
 }
 
-static void judge(void *context, struct hearing *hearing)
+static void evaluate(void *context, struct evaluation *evaluation)
 {
-	struct clock_calls *all = &((struct state *)context)->all;
+	struct clock_calls *all = &((struct vdso_fallbacks_state *)context)->all;
 	bool failed;
 
-	clock_calls_finish(all, hearing);
-	failed = judge_workloads(all, hearing);
-	if (peak_exceeds(hearing, all->within_limit.most, all->limit * HOST_FACTOR))
-		fail_host(all, hearing);
+	clock_calls_finish(all, evaluation);
+	failed = check_workloads(all, evaluation);
+	if (peak_exceeds(evaluation, all->within_limit.most, all->limit * HOST_FACTOR))
+		fail_host(all, evaluation);
 	else if (!failed)
-		pass_unless_in_doubt(all, hearing);
+		pass_unless_in_doubt(all, evaluation);
 }
 
 static void release(void *context)
 {
-	clock_calls_release(&((struct state *)context)->all);
+	clock_calls_release(&((struct vdso_fallbacks_state *)context)->all);
 }
 
 const struct rule vdso_fallbacks_rule = {
@@ -330,8 +331,8 @@ const struct rule vdso_fallbacks_rule = {
 			  PARAMETER_COUNT,
 			  "for each workload, over its worst 10 seconds",
 			  { 1000, true } } },
-	TERMS_IN(struct state),
+	INSTANCE_IN(struct vdso_fallbacks_state),
 	.observe = observe,
-	.judge = judge,
+	.evaluate = evaluate,
 	.release = release,
 };

@@ -11,12 +11,12 @@
  * Workloads that each run has alone, and whose busiest processes have one name but for its digits.
  * A container that is made again has another id, and often another name.
  */
-struct family {
+struct workload_group {
 	struct counted old, new;
 	bool compared;
 };
 
-struct side {
+struct calls_side {
 	const struct digest *digest;
 	const struct ranking *workloads;
 };
@@ -24,16 +24,16 @@ struct side {
 struct matching {
 	struct comparison *comparison;
 	enum measure_id measure;
-	struct side old, new;
-	struct table families;
+	struct calls_side old, new;
+	struct hash_map families;
 };
 
-static const struct call_total *total_like(struct side side, const struct call_total *like)
+static const struct call_total *total_like(struct calls_side side, const struct call_total *like)
 {
-	return table_find(&side.workloads->table, like->workload, strlen(like->workload));
+	return hash_map_find(&side.workloads->table, like->workload, strlen(like->workload));
 }
 
-static struct counted counted_in(struct side side, const struct call_total *total)
+static struct counted counted_in(struct calls_side side, const struct call_total *total)
 {
 	struct counted counted = { (double)total->ranked.weight, digest_seconds(side.digest),
 				   (double)side.digest->lost.calls +
@@ -48,10 +48,10 @@ static struct counted counted_in(struct side side, const struct call_total *tota
 	return counted;
 }
 
-static struct family *family_of(struct matching *matching, const struct call_total *total)
+static struct workload_group *family_of(struct matching *matching, const struct call_total *total)
 {
-	return table_get_named(&matching->families, sizeof(struct family), NULL, "%s",
-			       family_name(total->comm).text);
+	return hash_map_get_named(&matching->families, sizeof(struct workload_group), NULL, "%s",
+				  family_name(total->comm).text);
 }
 
 static void join_family(struct counted *sum, struct counted one)
@@ -76,7 +76,7 @@ static void compare_workload(struct matching *matching, const struct call_total 
 {
 	static const struct call_total no_calls;
 	const struct call_total *either = new ? new : old;
-	struct family *family = old && new ? NULL : family_of(matching, either);
+	struct workload_group *family = old && new ? NULL : family_of(matching, either);
 	struct change *change;
 
 	if (family && family->old.seconds && family->new.seconds) {
@@ -116,20 +116,20 @@ static void compare_class(struct comparison *comparison, enum call_class class,
 		all->overall = true;
 		all->slight = false;
 	}
-	table_for_each(struct call_total, total, &matching.old.workloads->table)
+	hash_map_for_each(struct call_total, total, &matching.old.workloads->table)
 		if (!total_like(matching.new, total))
 			join_family(&family_of(&matching, total)->old,
 				    counted_in(matching.old, total));
-	table_for_each(struct call_total, total, &matching.new.workloads->table)
+	hash_map_for_each(struct call_total, total, &matching.new.workloads->table)
 		if (!total_like(matching.old, total))
 			join_family(&family_of(&matching, total)->new,
 				    counted_in(matching.new, total));
-	table_for_each(struct call_total, total, &matching.new.workloads->table)
+	hash_map_for_each(struct call_total, total, &matching.new.workloads->table)
 		compare_workload(&matching, total_like(matching.old, total), total);
-	table_for_each(struct call_total, total, &matching.old.workloads->table)
+	hash_map_for_each(struct call_total, total, &matching.old.workloads->table)
 		if (!total_like(matching.new, total))
 			compare_workload(&matching, total, NULL);
-	table_clear(&matching.families, NULL);
+	hash_map_clear(&matching.families, NULL);
 }
 
 void compare_calls(struct comparison *comparison)

@@ -32,7 +32,7 @@ const struct measure measures[MEASURES] = {
 struct change *add_change(struct comparison *comparison, enum measure_id measure,
 			  const char *subject, ...)
 {
-	struct change *change = table_append(&comparison->changes, sizeof(*change));
+	struct change *change = hash_map_append(&comparison->changes, sizeof(*change));
 	va_list args;
 
 	va_start(args, subject);
@@ -112,11 +112,11 @@ int compare(struct comparison *comparison)
 		compare_costs(comparison);
 	if (digest_is_judged(old))
 		compare_verdicts(comparison);
-	if (!table_size(&comparison->changes))
+	if (!hash_map_size(&comparison->changes))
 		settle(add_change(comparison, MEASURE_RECORDING, "contents"), OUTCOME_UNKNOWN,
 		       "The two have nothing to compare.");
-	table_sort(&comparison->changes, worst_first);
-	table_for_each(struct change, change, &comparison->changes)
+	hash_map_sort(&comparison->changes, worst_first);
+	hash_map_for_each(struct change, change, &comparison->changes)
 		comparison->outcomes[change->outcome]++;
 	return 0;
 }
@@ -140,12 +140,12 @@ static void free_change(void *value)
 
 void comparison_release(struct comparison *comparison)
 {
-	table_clear(&comparison->changes, free_change);
+	hash_map_clear(&comparison->changes, free_change);
 }
 
-struct words family_name(struct words name)
+struct text64 family_name(struct text64 name)
 {
-	struct words pattern = { "" };
+	struct text64 pattern = { "" };
 	size_t length = 0;
 
 	for (const char *at = name.text; *at; at++)

@@ -68,7 +68,7 @@ struct change {
 struct comparison {
 	const struct digest *old, *new;
 	const struct thresholds *thresholds;
-	struct table changes; /* worst first */
+	struct hash_map changes; /* worst first */
 	int64_t outcomes[OUTCOMES];
 	bool other_processes; /* the two did not watch the same ones */
 };
@@ -99,6 +99,6 @@ void compare_figures(struct comparison *comparison, const struct failure *old,
 		     const struct failure *new, const struct change *rate);
 
 /* "worker-*", from "worker-17" */
-struct words family_name(struct words name);
+struct text64 family_name(struct text64 name);
 
 #endif

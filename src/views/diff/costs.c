@@ -78,10 +78,10 @@ void compare_costs(struct comparison *comparison)
 		settle(change, OUTCOME_UNKNOWN,
 		       "Emulated times say nothing about hardware, so only the routes are compared.");
 	}
-	table_for_each(struct bench_clock *, old, &comparison->old->costs) {
-		struct name name = cost_name(*old);
+	hash_map_for_each(struct bench_clock *, old, &comparison->old->costs) {
+		struct text512 name = cost_name(*old);
 		struct bench_clock **new =
-			table_find(&comparison->new->costs, name.text, strlen(name.text));
+			hash_map_find(&comparison->new->costs, name.text, strlen(name.text));
 
 		if (new)
 			compare_route(comparison, *old, *new);

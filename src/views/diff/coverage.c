@@ -16,21 +16,21 @@ static struct change *add_gap(struct comparison *comparison, const char *what, c
 	return change;
 }
 
-static struct name ending_of(const struct digest *digest)
+static struct text512 ending_of(const struct digest *digest)
 {
 	const struct end *end = digest->end;
 
 	if (end_is_cut_short(end))
 		return end_flaw(end);
 	if (was_stopped_early(digest->header, end))
-		return make_name("stopped early");
-	return end->exit_status.value ? make_name("exit status %" PRId64, end->exit_status.value)
-				      : make_name("whole");
+		return format_text("stopped early");
+	return end->exit_status.value ? format_text("exit status %" PRId64, end->exit_status.value)
+				      : format_text("whole");
 }
 
 static void compare_endings(struct comparison *comparison)
 {
-	struct name old = ending_of(comparison->old), new = ending_of(comparison->new);
+	struct text512 old = ending_of(comparison->old), new = ending_of(comparison->new);
 
 	if (!same_text(old.text, "whole") || !same_text(new.text, "whole"))
 		settle(add_gap(comparison, "ending", old.text, new.text), OUTCOME_UNKNOWN,
@@ -52,7 +52,7 @@ static void compare_probes(struct comparison *comparison, const struct digest *d
 
 		(void)probe;
 		if (in_old != in_new && count++ < MAX_PROBES)
-			settle(add_gap(comparison, make_name("%s probe", name).text,
+			settle(add_gap(comparison, format_text("%s probe", name).text,
 				       in_old ? "ran" : "did not run",
 				       in_new ? "ran" : "did not run"),
 			       OUTCOME_UNKNOWN, "Record both with the same --probe.");
@@ -104,19 +104,19 @@ static bool has_filters_of(const struct header *header, const struct header *oth
 	return true;
 }
 
-static struct name processes_of(const struct header *header)
+static struct text512 processes_of(const struct header *header)
 {
-	struct name filters = { "" };
+	struct text512 filters = { "" };
 
 	if (header->scope) {
 		json_object_object_foreach(header->scope, option, value)
 			if (narrows_processes(option))
-				filters = make_name("%s --%s %s", filters.text, option,
-						    json_object_get_string(value) ?: "");
+				filters = format_text("%s --%s %s", filters.text, option,
+						      json_object_get_string(value) ?: "");
 	}
 	if (is_chosen(header))
-		return make_name("chosen processes%s", filters.text);
-	return make_name("%s", *filters.text ? filters.text + 1 : "all processes");
+		return format_text("chosen processes%s", filters.text);
+	return format_text("%s", *filters.text ? filters.text + 1 : "all processes");
 }
 
 static void compare_scopes(struct comparison *comparison)

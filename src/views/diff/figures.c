@@ -9,27 +9,28 @@
 #define MIN_FURTHER_EVENTS 4
 
 /* A figure in its change's unit, and how much more lost events could add. */
-struct reading {
+struct figure_value {
 	double value, unseen;
 };
 
-static struct reading read_figure(const struct digest *digest, const struct failure *failure,
-				  size_t index)
+static struct figure_value read_figure(const struct digest *digest, const struct failure *failure,
+				       size_t index)
 {
 	double value = (double)failure->figures[index].value;
 	double lost = (double)digest->lost.figures[index];
 
 	switch (figures[index].kind) {
 	case FIGURE_TIME:
-		return (struct reading){ value / (double)digest->duration_ns };
+		return (struct figure_value){ value / (double)digest->duration_ns };
 	case FIGURE_PPM:
-		return (struct reading){ value / SHARE_WHOLE };
+		return (struct figure_value){ value / SHARE_WHOLE };
 	case FIGURE_CALL_RATE:
-		return (struct reading){ value, lost / fmin(digest_seconds(digest), PEAK_SECONDS) };
+		return (struct figure_value){ value,
+					      lost / fmin(digest_seconds(digest), PEAK_SECONDS) };
 	case FIGURE_DURATION:
-		return (struct reading){ value, lost ? INFINITY : 0 };
+		return (struct figure_value){ value, lost ? INFINITY : 0 };
 	default:
-		return (struct reading){ value, lost };
+		return (struct figure_value){ value, lost };
 	}
 }
 
@@ -63,7 +64,7 @@ static double limit_from(const struct thresholds *thresholds, enum figure_kind k
 }
 
 static void compare_sizes(const struct thresholds *thresholds, struct change *change,
-			  enum figure_kind kind, struct reading old, struct reading new)
+			  enum figure_kind kind, struct figure_value old, struct figure_value new)
 {
 	change->old = old.value;
 	change->new = new.value;
@@ -78,7 +79,7 @@ static void compare_sizes(const struct thresholds *thresholds, struct change *ch
 		change->outcome = OUTCOME_IMPROVEMENT;
 }
 
-static struct counted counted_in(const struct digest *digest, struct reading reading)
+static struct counted counted_in(const struct digest *digest, struct figure_value reading)
 {
 	return (struct counted){ reading.value, digest_seconds(digest), reading.unseen };
 }
@@ -99,8 +100,8 @@ static bool rate_tells_all(const struct comparison *comparison, const struct cha
 static void compare_figure(struct comparison *comparison, const struct failure *old,
 			   const struct failure *new, size_t index)
 {
-	struct reading before = read_figure(comparison->old, old, index);
-	struct reading now = read_figure(comparison->new, new, index);
+	struct figure_value before = read_figure(comparison->old, old, index);
+	struct figure_value now = read_figure(comparison->new, new, index);
 	const struct figure *figure = &figures[index];
 	struct change *change =
 		add_change(comparison, MEASURE_FAILURE, "%s, %s", new->key, figure->title);

@@ -19,7 +19,7 @@ struct delivery {
 };
 
 struct pairing {
-	struct words interface;
+	struct text64 interface;
 	struct num queue;
 	struct delivery old, new;
 };
@@ -42,20 +42,21 @@ static void add_queue(struct delivery *delivery, const struct queue_total *total
 	delivery->moments.all_all += total->moments.all_all;
 }
 
-static struct pairing *pairing_of(struct table *pairings, const char *interface, struct num queue)
+static struct pairing *pairing_of(struct hash_map *pairings, const char *interface,
+				  struct num queue)
 {
 	struct pairing *pairing =
-		table_get_named(pairings, sizeof(*pairing), NULL, "%" PRId64 " %s",
-				queue.known ? queue.value : -1, interface);
+		hash_map_get_named(pairings, sizeof(*pairing), NULL, "%" PRId64 " %s",
+				   queue.known ? queue.value : -1, interface);
 
 	pairing->interface = short_name(interface);
 	pairing->queue = queue;
 	return pairing;
 }
 
-static void gather(struct table *pairings, const struct digest *digest, bool is_new)
+static void gather(struct hash_map *pairings, const struct digest *digest, bool is_new)
 {
-	table_for_each(struct queue_total, total, &digest->queues.table) {
+	hash_map_for_each(struct queue_total, total, &digest->queues.table) {
 		struct pairing *all =
 			pairing_of(pairings, total->interface.text, (struct num){ 0 });
 		struct pairing *one =
@@ -69,23 +70,23 @@ static void gather(struct table *pairings, const struct digest *digest, bool is_
 
 static bool has_traffic(const struct delivery *delivery)
 {
-	return delivery->packets >= MIN_PACKETS_TO_JUDGE;
+	return delivery->packets >= MIN_PACKETS_FOR_VERDICT;
 }
 
 /* Episodes also begin and end on a queue whose settings let interrupts straight back in. */
 static bool is_engaged(const struct delivery *delivery)
 {
-	return delivery->suspended && delivery->busy >= MIN_PACKETS_TO_JUDGE &&
+	return delivery->suspended && delivery->busy >= MIN_PACKETS_FOR_VERDICT &&
 	       delivery->busy >= MIN_SHARE_CHANGE * delivery->packets;
 }
 
-struct share {
+struct share_estimate {
 	double value, low, high; /* the last two allow for lost polls */
 	double packets;
 	double variance; /* as far as its intervals show it */
 };
 
-static struct share share_of(const struct digest *digest, const struct delivery *delivery)
+static struct share_estimate share_of(const struct digest *digest, const struct delivery *delivery)
 {
 	const struct share_moments *sums = &delivery->moments;
 	double packets = delivery->packets, value = delivery->busy / packets;
@@ -94,16 +95,17 @@ static struct share share_of(const struct digest *digest, const struct delivery 
 	double scatter =
 		sums->busy_busy - 2 * value * sums->busy_all + value * value * sums->all_all;
 
-	return (struct share){ value, delivery->busy / (packets + unseen),
-			       (delivery->busy + unseen) / (packets + unseen), packets,
-			       sums->intervals < MIN_INTERVALS
-				       ? 0
-				       : fmax(scatter, 0) / (packets * packets) * sums->intervals /
-						 (sums->intervals - 1) };
+	return (struct share_estimate){ value, delivery->busy / (packets + unseen),
+					(delivery->busy + unseen) / (packets + unseen), packets,
+					sums->intervals < MIN_INTERVALS
+						? 0
+						: fmax(scatter, 0) / (packets * packets) *
+							  sums->intervals / (sums->intervals - 1) };
 }
 
 /* The lowest share that `other` could show if nothing had changed since `base` had this value. */
-static double limit_from(double value, struct share base, struct share other, double threshold)
+static double limit_from(double value, struct share_estimate base, struct share_estimate other,
+			 double threshold)
 {
 	double counting = sqrt(value * (1 - value) * (1 / base.packets + 1 / other.packets));
 	/* However uneven the intervals, their noise does not excuse a halving. */
@@ -113,11 +115,11 @@ static double limit_from(double value, struct share base, struct share other, do
 	       fmax(fmax(threshold * value, MIN_SHARE_CHANGE), fmax(SIGMAS * counting, uneven));
 }
 
-static void judge_share(const struct comparison *comparison, const struct pairing *pairing,
+static void check_share(const struct comparison *comparison, const struct pairing *pairing,
 			struct change *change)
 {
-	struct share old = share_of(comparison->old, &pairing->old);
-	struct share new = share_of(comparison->new, &pairing->new);
+	struct share_estimate old = share_of(comparison->old, &pairing->old);
+	struct share_estimate new = share_of(comparison->new, &pairing->new);
 	double threshold = comparison->thresholds->of[MEASURE_BUSY_POLL];
 	double old_rate = old.packets / digest_seconds(comparison->old);
 	double new_rate = new.packets / digest_seconds(comparison->new);
@@ -149,8 +151,8 @@ static void compare_share(struct comparison *comparison, const struct pairing *p
 	change->new = has_traffic(new) ? new->busy / new->packets : NAN;
 	change->slight = !old->busy && !new->busy;
 	if (has_traffic(old) && has_traffic(new))
-		judge_share(comparison, pairing, change);
-	else if (old->busy >= MIN_PACKETS_TO_JUDGE)
+		check_share(comparison, pairing, change);
+	else if (old->busy >= MIN_PACKETS_FOR_VERDICT)
 		settle(change, OUTCOME_UNKNOWN, "The new run has %s there, too few to judge.",
 		       show_counted((int64_t)new->packets, "packet").text);
 }
@@ -195,7 +197,7 @@ static void compare_suspension(struct comparison *comparison, const struct pairi
 }
 
 /* Flows hash to other queues in each run, so a queue alone counts only if both runs used it. */
-static bool worth_comparing(struct table *pairings, const struct pairing *pairing)
+static bool worth_comparing(struct hash_map *pairings, const struct pairing *pairing)
 {
 	const struct pairing *all =
 		pairing_of(pairings, pairing->interface.text, (struct num){ 0 });
@@ -208,17 +210,18 @@ static bool worth_comparing(struct table *pairings, const struct pairing *pairin
 
 void compare_traffic(struct comparison *comparison)
 {
-	struct table pairings = { 0 };
+	struct hash_map pairings = { 0 };
 
 	if (!both_saw(comparison, "napi.polls"))
 		return;
 	gather(&pairings, comparison->old, false);
 	gather(&pairings, comparison->new, true);
-	table_for_each(struct pairing, pairing, &pairings) {
-		struct name name = pairing->queue.known
-					   ? make_name("%s queue %" PRId64, pairing->interface.text,
-						       pairing->queue.value)
-					   : make_name("%s", pairing->interface.text);
+	hash_map_for_each(struct pairing, pairing, &pairings) {
+		struct text512 name =
+			pairing->queue.known
+				? format_text("%s queue %" PRId64, pairing->interface.text,
+					      pairing->queue.value)
+				: format_text("%s", pairing->interface.text);
 
 		if (!worth_comparing(&pairings, pairing))
 			continue;
@@ -226,5 +229,5 @@ void compare_traffic(struct comparison *comparison)
 			compare_suspension(comparison, pairing, name.text);
 		compare_share(comparison, pairing, name.text);
 	}
-	table_clear(&pairings, NULL);
+	hash_map_clear(&pairings, NULL);
 }

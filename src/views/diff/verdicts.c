@@ -4,34 +4,34 @@
 
 #include "views/diff/compare.h"
 
-struct side {
+struct verdicts_side {
 	const struct digest *digest;
 	const struct verdicts *verdicts;
 };
 
-struct docket {
+struct verdicts_diff {
 	struct comparison *comparison;
-	struct side old, new;
+	struct verdicts_side old, new;
 };
 
-static struct change *add_verdict(struct docket *docket, const char *subject, enum result old,
+static struct change *add_verdict(struct verdicts_diff *diff, const char *subject, enum result old,
 				  enum result new)
 {
-	struct change *change = add_change(docket->comparison, MEASURE_VERDICT, "%.512s", subject);
+	struct change *change = add_change(diff->comparison, MEASURE_VERDICT, "%.512s", subject);
 
 	set_states(change, result_names[old], result_names[new]);
 	return change;
 }
 
 /* For a subject that did not fail, the other subjects' failures do not count. */
-static enum result result_without(const struct standing *standing)
+static enum result result_without(const struct rule_summary *summary)
 {
-	if (standing->unknown)
+	if (summary->unknown)
 		return RESULT_UNKNOWN;
-	return standing->result == RESULT_FAIL ? RESULT_PASS : standing->result;
+	return summary->result == RESULT_FAIL ? RESULT_PASS : summary->result;
 }
 
-static const struct call_total *calls_of(struct side side, const char *workload)
+static const struct call_total *calls_of(struct verdicts_side side, const char *workload)
 {
 	const struct calls *calls = &side.digest->calls;
 
@@ -40,14 +40,16 @@ static const struct call_total *calls_of(struct side side, const char *workload)
 }
 
 /* A verdict without a key is from before workloads, and its key has the name of a process. */
-static const struct call_total *calls_behind(struct side side, const struct failure *failure)
+static const struct call_total *calls_behind(struct verdicts_side side,
+					     const struct failure *failure)
 {
 	if (failure->workload)
 		return calls_of(side, failure->workload);
 	if (!failure->of_rate || failure->verdict->key)
 		return NULL;
-	table_for_each(struct call_total, total, &side.digest->calls.of[FALLBACKS].workloads.table)
-		if (same_text(make_name("%s: %s", failure->verdict->rule, total->comm.text).text,
+	hash_map_for_each(struct call_total, total,
+			  &side.digest->calls.of[FALLBACKS].workloads.table)
+		if (same_text(format_text("%s: %s", failure->verdict->rule, total->comm.text).text,
 			      failure->key))
 			return total;
 	return NULL;
@@ -55,7 +57,7 @@ static const struct call_total *calls_behind(struct side side, const struct fail
 
 static const struct change *rate_named(const struct comparison *comparison, const char *name)
 {
-	table_for_each(struct change, change, &comparison->changes)
+	hash_map_for_each(struct change, change, &comparison->changes)
 		if (change->measure == &measures[MEASURE_FALLBACKS] &&
 		    (name ? !change->overall && same_text(change->subject, name) : change->overall))
 			return change;
@@ -63,7 +65,7 @@ static const struct change *rate_named(const struct comparison *comparison, cons
 }
 
 /* The change in the rate of the failure's workload, or of the host if it has none. May be NULL. */
-static const struct change *rate_behind(const struct docket *docket, struct side side,
+static const struct change *rate_behind(const struct verdicts_diff *diff, struct verdicts_side side,
 					const struct failure *failure)
 {
 	const struct call_total *total = calls_behind(side, failure);
@@ -71,23 +73,24 @@ static const struct change *rate_behind(const struct docket *docket, struct side
 	if (!failure->of_rate || (!total && failure->of_process))
 		return NULL;
 	if (!total)
-		return rate_named(docket->comparison, NULL);
-	return rate_named(docket->comparison, total->workload)
-		       ?: rate_named(docket->comparison, family_name(total->comm).text);
+		return rate_named(diff->comparison, NULL);
+	return rate_named(diff->comparison, total->workload)
+		       ?: rate_named(diff->comparison, family_name(total->comm).text);
 }
 
 /*
  * 990 calls a second and 1,010 are on either side of a limit, and are still the same. A burst far
  * above the whole run's rate is not.
  */
-static bool rate_held(const struct docket *docket, struct side side, const struct failure *failure)
+static bool rate_held(const struct verdicts_diff *diff, struct verdicts_side side,
+		      const struct failure *failure)
 {
-	const struct change *rate = rate_behind(docket, side, failure);
+	const struct change *rate = rate_behind(diff, side, failure);
 
 	return rate && rate->outcome == OUTCOME_SAME && rate->old > 0 &&
 	       (failure->peak_rate <= rate->limit ||
 		failure->peak_rate <=
-			rate->new * (1 + docket->comparison->thresholds->of[MEASURE_FALLBACKS]));
+			rate->new * (1 + diff->comparison->thresholds->of[MEASURE_FALLBACKS]));
 }
 
 static bool same_rule(const struct failure *a, const struct failure *b)
@@ -97,14 +100,14 @@ static bool same_rule(const struct failure *a, const struct failure *b)
 }
 
 /* The failure of a workload that went by another name, matched as their rates are. */
-static const struct failure *renamed_in(struct side other, struct side own,
+static const struct failure *renamed_in(struct verdicts_side other, struct verdicts_side own,
 					const struct failure *failure)
 {
 	const struct call_total *total = calls_behind(own, failure);
 
 	if (!total || calls_of(other, total->workload))
 		return NULL;
-	table_for_each(struct failure, sibling, &other.verdicts->failures) {
+	hash_map_for_each(struct failure, sibling, &other.verdicts->failures) {
 		const struct call_total *its =
 			same_rule(sibling, failure) ? calls_behind(other, sibling) : NULL;
 
@@ -116,7 +119,7 @@ static const struct failure *renamed_in(struct side other, struct side own,
 }
 
 /* Before keys, the evidence named no interface, and the key's other digits are the queue's. */
-static struct words device_of(const struct failure *failure)
+static struct text64 device_of(const struct failure *failure)
 {
 	if (failure->verdict->key || !*failure->cause.text || failure->of_process)
 		return failure->interface;
@@ -124,13 +127,13 @@ static struct words device_of(const struct failure *failure)
 }
 
 /* The first of a run's failures with this one's device and cause, and how many there are. */
-static const struct failure *on_device(struct side side, const struct failure *failure,
+static const struct failure *on_device(struct verdicts_side side, const struct failure *failure,
 				       double *count)
 {
 	const struct failure *first = NULL;
 
 	*count = 0;
-	table_for_each(struct failure, sibling, &side.verdicts->failures) {
+	hash_map_for_each(struct failure, sibling, &side.verdicts->failures) {
 		if (!same_rule(sibling, failure) ||
 		    !same_text(sibling->cause.text, failure->cause.text) ||
 		    !same_text(device_of(sibling).text, device_of(failure).text))
@@ -142,10 +145,10 @@ static const struct failure *on_device(struct side side, const struct failure *f
 }
 
 /* Flows hash to other queues in each run, but many more failing queues are no chance. */
-static const struct failure *moved_in(const struct docket *docket, struct side other,
-				      struct side own, const struct failure *failure)
+static const struct failure *moved_in(const struct verdicts_diff *diff, struct verdicts_side other,
+				      struct verdicts_side own, const struct failure *failure)
 {
-	double threshold = docket->comparison->thresholds->of[MEASURE_FAILURE], here, there;
+	double threshold = diff->comparison->thresholds->of[MEASURE_FAILURE], here, there;
 	const struct failure *moved =
 		*device_of(failure).text ? on_device(other, failure, &there) : NULL;
 
@@ -154,12 +157,13 @@ static const struct failure *moved_in(const struct docket *docket, struct side o
 }
 
 /* The same failure in the other run, or NULL. */
-static const struct failure *counterpart(const struct docket *docket, struct side other,
-					 struct side own, const struct failure *failure)
+static const struct failure *counterpart(const struct verdicts_diff *diff,
+					 struct verdicts_side other, struct verdicts_side own,
+					 const struct failure *failure)
 {
 	return failure_like(other.verdicts, failure)
 		       ?: renamed_in(other, own, failure)
-			  ?: moved_in(docket, other, own, failure);
+			  ?: moved_in(diff, other, own, failure);
 }
 
 /* A rule is skipped when all is quiet, but also when its probe was not there to see. */
@@ -177,26 +181,26 @@ static void explain(struct change *change, enum outcome outcome, const struct ve
 	       verdict->remedy ?: "");
 }
 
-static void compare_new_failure(struct docket *docket, const struct failure *failure)
+static void compare_new_failure(struct verdicts_diff *diff, const struct failure *failure)
 {
 	const struct verdict *verdict = failure->verdict;
-	const struct standing *before = standing_of(docket->old.verdicts, verdict);
-	const struct failure *earlier = counterpart(docket, docket->old, docket->new, failure);
-	struct comparison *comparison = docket->comparison;
+	const struct rule_summary *before = summary_of(diff->old.verdicts, verdict);
+	const struct failure *earlier = counterpart(diff, diff->old, diff->new, failure);
+	struct comparison *comparison = diff->comparison;
 	enum result old = earlier ? RESULT_FAIL : before ? result_without(before) : RESULT_UNKNOWN;
-	struct change *change = add_verdict(docket, failure->key, old, RESULT_FAIL);
+	struct change *change = add_verdict(diff, failure->key, old, RESULT_FAIL);
 
 	if (earlier) {
 		settle(change, OUTCOME_SAME, "It fails in both runs.");
 		compare_figures(comparison, earlier, failure,
-				rate_behind(docket, docket->new, failure));
-	} else if (rate_held(docket, docket->new, failure)) {
+				rate_behind(diff, diff->new, failure));
+	} else if (rate_held(diff, diff->new, failure)) {
 		settle(change, OUTCOME_SAME,
 		       "Its rate crossed the rule's limit, but is within the noise or the threshold.");
 	} else if (only_warns(verdict)) {
 		explain(change, OUTCOME_WARNING, verdict);
 	} else if (old == RESULT_UNKNOWN || !had_probe(comparison->old, verdict->rule) ||
-		   docket->old.verdicts->failures_left_out ||
+		   diff->old.verdicts->failures_left_out ||
 		   (failure->of_process && comparison->other_processes)) {
 		settle(change, OUTCOME_UNKNOWN, "The old run cannot show whether this is new. %s",
 		       verdict->reason);
@@ -205,76 +209,76 @@ static void compare_new_failure(struct docket *docket, const struct failure *fai
 	}
 }
 
-static void compare_old_failure(struct docket *docket, const struct failure *failure)
+static void compare_old_failure(struct verdicts_diff *diff, const struct failure *failure)
 {
-	const struct standing *after = standing_of(docket->new.verdicts, failure->verdict);
+	const struct rule_summary *after = summary_of(diff->new.verdicts, failure->verdict);
 	struct change *change;
 
-	if (!after || counterpart(docket, docket->new, docket->old, failure))
+	if (!after || counterpart(diff, diff->new, diff->old, failure))
 		return;
-	change = add_verdict(docket, failure->key, RESULT_FAIL, result_without(after));
-	if (result_without(after) == RESULT_PASS && !docket->new.verdicts->failures_left_out &&
-	    !rate_held(docket, docket->old, failure))
+	change = add_verdict(diff, failure->key, RESULT_FAIL, result_without(after));
+	if (result_without(after) == RESULT_PASS && !diff->new.verdicts->failures_left_out &&
+	    !rate_held(diff, diff->old, failure))
 		change->outcome = OUTCOME_IMPROVEMENT;
 }
 
 static bool compared_figures(const struct comparison *comparison)
 {
-	table_for_each(struct change, change, &comparison->changes)
+	hash_map_for_each(struct change, change, &comparison->changes)
 		if (!isnan(change->old) && !isnan(change->new))
 			return true;
 	return false;
 }
 
-static const struct verdict *doubt_in(const struct docket *docket, struct side side,
-				      const struct standing *standing)
+static const struct verdict *doubt_in(const struct verdicts_diff *diff, struct verdicts_side side,
+				      const struct rule_summary *summary)
 {
 	/* If the recording is cut short, one line has said so already, and it holds for every rule.
 	 */
-	if (!standing || !standing->unknown || end_is_cut_short(side.digest->end))
+	if (!summary || !summary->unknown || end_is_cut_short(side.digest->end))
 		return NULL;
 	/* No rule judges the traffic of an untuned queue, and that is still a baseline. */
-	if (same_text(standing->unknown->key, "run: nothing judged") &&
-	    compared_figures(docket->comparison))
+	if (same_text(summary->unknown->key, "run: nothing judged") &&
+	    compared_figures(diff->comparison))
 		return NULL;
-	return standing->unknown;
+	return summary->unknown;
 }
 
-static void compare_standing(struct docket *docket, const struct standing *now)
+static void compare_summary(struct verdicts_diff *diff, const struct rule_summary *now)
 {
-	const struct standing *before = standing_of(docket->old.verdicts, now->worst);
-	const struct verdict *doubt = doubt_in(docket, docket->new, now);
+	const struct rule_summary *before = summary_of(diff->old.verdicts, now->worst);
+	const struct verdict *doubt = doubt_in(diff, diff->new, now);
 	enum result old = before ? before->result : RESULT_SKIP;
-	const struct digest *new = docket->new.digest;
+	const struct digest *new = diff->new.digest;
 	struct change *change;
 
 	if (doubt) {
-		explain(add_verdict(docket, doubt->rule, old, RESULT_UNKNOWN),
+		explain(add_verdict(diff, doubt->rule, old, RESULT_UNKNOWN),
 			only_warns(doubt) ? OUTCOME_WARNING : OUTCOME_UNKNOWN, doubt);
 		return;
 	}
 	if (now->result < RESULT_PASS || old < RESULT_PASS ||
 	    (now->result == RESULT_SKIP && old == RESULT_SKIP))
 		return;
-	change = add_verdict(docket, now->worst->rule, old, now->result);
+	change = add_verdict(diff, now->worst->rule, old, now->result);
 	change->slight = new->kind == KIND_TRACE;
 	/* In a trace, it is chance whether anything puts a rule to the test. */
 	if (now->result == RESULT_SKIP && new->kind == KIND_VERIFY)
 		explain(change, OUTCOME_UNKNOWN, now->worst);
 }
 
-static void compare_old_standing(struct docket *docket, const struct standing *before)
+static void compare_old_summary(struct verdicts_diff *diff, const struct rule_summary *before)
 {
-	const struct standing *now = standing_of(docket->new.verdicts, before->worst);
-	const struct verdict *doubt = doubt_in(docket, docket->old, before);
+	const struct rule_summary *now = summary_of(diff->new.verdicts, before->worst);
+	const struct verdict *doubt = doubt_in(diff, diff->old, before);
 
-	if (doubt && !only_warns(doubt) && !doubt_in(docket, docket->new, now))
-		settle(add_verdict(docket, doubt->rule, RESULT_UNKNOWN,
+	if (doubt && !only_warns(doubt) && !doubt_in(diff, diff->new, now))
+		settle(add_verdict(diff, doubt->rule, RESULT_UNKNOWN,
 				   now ? now->result : RESULT_SKIP),
 		       OUTCOME_UNKNOWN, "The old run is no baseline for this rule. %s",
 		       doubt->reason);
 	else if (!now && (before->result == RESULT_PASS || before->result == RESULT_FAIL))
-		settle(add_verdict(docket, before->worst->rule, before->result, RESULT_SKIP),
+		settle(add_verdict(diff, before->worst->rule, before->result, RESULT_SKIP),
 		       OUTCOME_UNKNOWN,
 		       "The new run was not judged by this rule. Give --policy to judge both alike.");
 }
@@ -293,19 +297,19 @@ void compare_verdicts(struct comparison *comparison)
 {
 	const struct digest *old = comparison->old, *new = comparison->new;
 	bool stored = stored_are_alike(old, new);
-	struct docket docket = { comparison,
-				 { old, stored ? &old->stored : &old->judged },
-				 { new, stored ? &new->stored : &new->judged } };
+	struct verdicts_diff diff = { comparison,
+				      { old, stored ? &old->stored : &old->judged },
+				      { new, stored ? &new->stored : &new->judged } };
 
-	table_for_each(struct failure, failure, &docket.new.verdicts->failures)
-		compare_new_failure(&docket, failure);
-	table_for_each(struct failure, failure, &docket.old.verdicts->failures)
-		compare_old_failure(&docket, failure);
-	table_for_each(struct standing, standing, &docket.new.verdicts->standings)
-		compare_standing(&docket, standing);
-	table_for_each(struct standing, standing, &docket.old.verdicts->standings)
-		compare_old_standing(&docket, standing);
-	if (docket.new.verdicts->failures_left_out)
+	hash_map_for_each(struct failure, failure, &diff.new.verdicts->failures)
+		compare_new_failure(&diff, failure);
+	hash_map_for_each(struct failure, failure, &diff.old.verdicts->failures)
+		compare_old_failure(&diff, failure);
+	hash_map_for_each(struct rule_summary, summary, &diff.new.verdicts->summaries)
+		compare_summary(&diff, summary);
+	hash_map_for_each(struct rule_summary, summary, &diff.old.verdicts->summaries)
+		compare_old_summary(&diff, summary);
+	if (diff.new.verdicts->failures_left_out)
 		settle(add_change(comparison, MEASURE_RECORDING, "verdicts"), OUTCOME_UNKNOWN,
 		       "The new run has too many failures to compare them all.");
 	if (!stored && new->trust_stored &&new->stored.fails_by_policy)

@@ -40,8 +40,8 @@ static void add_to(struct call_total *total, struct span interval, const struct 
 
 void calls_add(struct calls *calls, const struct header *header, const struct vdso_syscalls *some)
 {
-	struct name workload = workload_name(&some->process);
-	struct words comm = short_name(some->process.comm);
+	struct text512 workload = workload_name(&some->process);
+	struct text64 comm = short_name(some->process.comm);
 	enum call_class class = call_class(some);
 	struct call_total *total;
 
@@ -59,9 +59,9 @@ void calls_add(struct calls *calls, const struct header *header, const struct vd
 
 void calls_add_caller(struct calls *calls, const struct vdso_callers *some)
 {
-	struct words comm = short_name(some->process.comm);
-	struct name caller = caller_name(&some->caller);
-	struct name workload = workload_name(&some->process);
+	struct text64 comm = short_name(some->process.comm);
+	struct text512 caller = caller_name(&some->caller);
+	struct text512 workload = workload_name(&some->process);
 	char *key = xasprintf("%s\n%s\n%s", workload.text, comm.text, caller.text);
 	bool fresh;
 	struct caller_total *total = ranking_get(&calls->callers, key, strlen(key), &fresh);
@@ -80,7 +80,7 @@ void calls_add_caller(struct calls *calls, const struct vdso_callers *some)
 const struct call_total *calls_of_workload(const struct calls *calls, enum call_class class,
 					   const char *workload)
 {
-	return table_find(&calls->of[class].workloads.table, workload, strlen(workload));
+	return hash_map_find(&calls->of[class].workloads.table, workload, strlen(workload));
 }
 
 static void free_total(void *total)

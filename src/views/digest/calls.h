@@ -15,9 +15,9 @@ enum call_class {
 };
 
 struct call_total {
-	struct ranked ranked;		 /* the count */
-	char *workload;			 /* NULL in any other total than a workload's */
-	struct words comm, call, reason; /* those of its largest record */
+	struct ranked ranked;		  /* the count */
+	char *workload;			  /* NULL in any other total than a workload's */
+	struct text64 comm, call, reason; /* those of its largest record */
 	int64_t largest;
 	struct num cost_ns;
 	/* Of the intervals in which it made calls, the first and last may be partial. */
@@ -27,7 +27,7 @@ struct call_total {
 
 struct caller_total {
 	struct ranked ranked; /* the count */
-	struct words comm;
+	struct text64 comm;
 	char *workload, *caller;
 };
 

@@ -69,19 +69,19 @@ static void note_loss(struct digest *digest, const struct loss *loss)
 	series_add(&digest->lost.series, interval, (double)loss->count.value);
 }
 
-struct name cost_name(const struct bench_clock *cost)
+struct text512 cost_name(const struct bench_clock *cost)
 {
-	return make_name("%s by %s%s", short_name(cost->clock).text, short_name(cost->route).text,
-			 cost->time_namespace.value ? " in a time namespace" : "");
+	return format_text("%s by %s%s", short_name(cost->clock).text, short_name(cost->route).text,
+			   cost->time_namespace.value ? " in a time namespace" : "");
 }
 
 static void note_cost(struct digest *digest, const struct bench_clock *cost)
 {
 	struct bench_clock **slot;
 
-	if (table_size(&digest->costs) == MAX_COSTS)
+	if (hash_map_size(&digest->costs) == MAX_COSTS)
 		return;
-	slot = table_get_named(&digest->costs, sizeof(void *), NULL, "%s", cost_name(cost).text);
+	slot = hash_map_get_named(&digest->costs, sizeof(void *), NULL, "%s", cost_name(cost).text);
 	record_free(*slot);
 	*slot = small_copy(&cost->record);
 }
@@ -164,7 +164,7 @@ static int digest_record(struct digest *digest, const struct record *record)
 }
 
 /* Gives each record to the digest and to the rules, and the rules' verdicts to the digest. */
-struct reading {
+struct digest_reader {
 	struct sink sink, verdict_sink;
 	struct digest *digest;
 	struct engine engine;
@@ -172,7 +172,7 @@ struct reading {
 
 static int take_both(struct sink *sink, const struct record *record)
 {
-	struct reading *reading = container_of(sink, struct reading, sink);
+	struct digest_reader *reading = container_of(sink, struct digest_reader, sink);
 	int error = digest_record(reading->digest, record);
 
 	return error ? error : reading->engine.sink.take(&reading->engine.sink, record);
@@ -180,7 +180,7 @@ static int take_both(struct sink *sink, const struct record *record)
 
 static int take_verdict(struct sink *sink, const struct record *record)
 {
-	struct digest *digest = container_of(sink, struct reading, verdict_sink)->digest;
+	struct digest *digest = container_of(sink, struct digest_reader, verdict_sink)->digest;
 
 	if (record->type == &verdict_type && digest_is_judged(digest))
 		verdicts_add(&digest->judged, (const void *)record);
@@ -190,7 +190,7 @@ static int take_verdict(struct sink *sink, const struct record *record)
 struct digest *digest_read(const char *path, const struct digest_options *options)
 {
 	struct digest *digest = xalloc(sizeof(*digest));
-	struct reading reading = { { take_both }, { take_verdict }, digest };
+	struct digest_reader reading = { { take_both }, { take_verdict }, digest };
 	int error;
 
 	digest->path = strcmp(path, "-") ? path : "standard input";
@@ -229,7 +229,7 @@ void digest_free(struct digest *digest)
 	calls_release(&digest->calls);
 	ranking_clear(&digest->queues);
 	notes_release(&digest->topics);
-	table_clear(&digest->costs, record_free_at);
+	hash_map_clear(&digest->costs, record_free_at);
 	free(digest);
 }
 
@@ -255,27 +255,27 @@ double digest_seconds(const struct digest *digest)
 	return digest->duration_ns > NSEC_PER_SEC ? (double)digest->duration_ns / NSEC_PER_SEC : 1;
 }
 
-struct name digest_clocksource(const struct digest *digest)
+struct text512 digest_clocksource(const struct digest *digest)
 {
 	const struct clock_history *clock = &digest->clock;
 	const char *first = clock->first[0].name.text, *latest = clock->latest.name.text;
 	const char *slowest = clock->slowest.name.text;
 
 	if (!clock->periods)
-		return make_name(
+		return format_text(
 			"%s",
 			short_name(digest->bench_host ? digest->bench_host->clocksource : NULL)
 				.text);
 	if (*slowest && strcmp(slowest, first) != 0 && strcmp(slowest, latest) != 0)
-		return make_name("%s, %s, then %s", first, slowest, latest);
-	return strcmp(first, latest) ? make_name("%s, then %s", first, latest)
-				     : make_name("%s", first);
+		return format_text("%s, %s, then %s", first, slowest, latest);
+	return strcmp(first, latest) ? format_text("%s, then %s", first, latest)
+				     : format_text("%s", first);
 }
 
-struct words digest_start(const struct digest *digest)
+struct text64 digest_start(const struct digest *digest)
 {
 	time_t seconds = digest->header->record.wall_ns / NSEC_PER_SEC;
-	struct words words;
+	struct text64 words;
 	struct tm parts;
 
 	strftime(words.text, sizeof(words.text), "%Y-%m-%d %H:%M:%S UTC",

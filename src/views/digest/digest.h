@@ -23,7 +23,7 @@ enum recording_kind {
 
 struct source_period {
 	int64_t from_ns;
-	struct words name;
+	struct text64 name;
 	bool slow; /* the vDSO cannot read it */
 };
 
@@ -44,9 +44,9 @@ struct digest {
 	struct clock_history clock;
 	struct calls calls;
 	struct ranking queues;
-	struct table topics;
+	struct hash_map topics;
 	struct bench_host *bench_host;
-	struct table costs; /* of struct bench_clock *, by cost_name() */
+	struct hash_map costs; /* of struct bench_clock *, by cost_name() */
 	struct {
 		int64_t all, calls, polls, episodes;
 		int64_t calls_without_room; /* a full map can hide a process altogether */
@@ -80,12 +80,12 @@ bool digest_saw(const struct digest *digest, const char *signal);
 double digest_seconds(const struct digest *digest);
 
 /* "tsc", or "tsc, then hpet"; "?" if it was not recorded. */
-struct name digest_clocksource(const struct digest *digest);
+struct text512 digest_clocksource(const struct digest *digest);
 
 /* "2026-01-01 12:00:00 UTC" */
-struct words digest_start(const struct digest *digest);
+struct text64 digest_start(const struct digest *digest);
 
 /* "CLOCK_MONOTONIC by vdso in a time namespace" */
-struct name cost_name(const struct bench_clock *cost);
+struct text512 cost_name(const struct bench_clock *cost);
 
 #endif

@@ -45,7 +45,7 @@ struct json_object *describe_run(const struct digest *digest)
 
 static void add_totals(struct json_object *list, const struct ranking *totals)
 {
-	table_for_each(struct call_total, total, &totals->table) {
+	hash_map_for_each(struct call_total, total, &totals->table) {
 		struct json_object *item;
 
 		if (json_object_array_length(list) == NAMES_LISTED)
@@ -74,7 +74,7 @@ static void add_calls(struct json_object *report, const struct digest *digest,
 
 static void add_callers(struct json_object *list, const struct digest *digest)
 {
-	table_for_each(struct caller_total, total, &digest->calls.callers.table) {
+	hash_map_for_each(struct caller_total, total, &digest->calls.callers.table) {
 		struct json_object *item;
 
 		if (json_object_array_length(list) == NAMES_LISTED)
@@ -99,7 +99,7 @@ static void add_queue(struct json_object *item, const struct queue_total *queue)
 	for (size_t i = 0; i < EPISODE_BUCKETS; i++)
 		json_add_number(durations,
 				i < EPISODE_BUCKETS - 1
-					? make_name("%lld", (long long)episode_limit_ns(i)).text
+					? format_text("%lld", (long long)episode_limit_ns(i)).text
 					: "inf",
 				NUM_IF(queue->episodes[i], queue->episodes[i]));
 }
@@ -123,16 +123,16 @@ struct json_object *describe_digest(const struct digest *digest)
 		add_callers(json_add_list(report, "callers"), digest);
 	}
 	list = digest_saw(digest, "napi.polls") ? json_add_list(report, "queues") : NULL;
-	table_for_each(struct queue_total, queue, &digest->queues.table)
+	hash_map_for_each(struct queue_total, queue, &digest->queues.table)
 		if (list && queue->ranked.weight && json_object_array_length(list) < NAMES_LISTED)
 			add_queue(json_add_item(list), queue);
 	list = digest->kind == KIND_BENCH ? json_add_list(report, "costs") : NULL;
-	table_for_each(struct record *, cost, &digest->costs)
+	hash_map_for_each(struct record *, cost, &digest->costs)
 		if (list)
 			add_fields(json_add_item(list), *cost);
 	counts = must_have(json_object_new_object());
 	json_object_object_add(report, "records", counts);
-	table_for_each(struct topic, topic, &digest->topics)
+	hash_map_for_each(struct topic, topic, &digest->topics)
 		json_add_number(counts, topic->type->name, NUM(topic->records));
 	return report;
 }

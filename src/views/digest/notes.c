@@ -46,7 +46,7 @@ static void add_to_total(struct topic *topic, const struct record *record)
 	free(key);
 }
 
-void notes_add(struct table *topics, const struct record *record)
+void notes_add(struct hash_map *topics, const struct record *record)
 {
 	const struct record_type *type = record->type;
 	struct topic *topic;
@@ -55,7 +55,7 @@ void notes_add(struct table *topics, const struct record *record)
 
 	if (!type->describe)
 		return;
-	topic = table_get(topics, type->name, strlen(type->name), sizeof(*topic), &fresh);
+	topic = hash_map_get(topics, type->name, strlen(type->name), sizeof(*topic), &fresh);
 	if (fresh)
 		*topic = (struct topic){ type, 0, { MAX_TOTALS, sizeof(*note), free_note } };
 	topic->records++;
@@ -67,9 +67,9 @@ void notes_add(struct table *topics, const struct record *record)
 	}
 }
 
-void notes_sort(struct table *topics)
+void notes_sort(struct hash_map *topics)
 {
-	table_for_each(struct topic, topic, topics)
+	hash_map_for_each(struct topic, topic, topics)
 		ranking_sort(&topic->notes);
 }
 
@@ -78,7 +78,7 @@ static void free_topic(void *topic)
 	ranking_clear(&((struct topic *)topic)->notes);
 }
 
-void notes_release(struct table *topics)
+void notes_release(struct hash_map *topics)
 {
-	table_clear(topics, free_topic);
+	hash_map_clear(topics, free_topic);
 }

@@ -21,9 +21,9 @@ struct note {
 };
 
 /* topics is a table of struct topic, in order of first appearance. */
-void notes_add(struct table *topics, const struct record *record);
-void notes_sort(struct table *topics);
-void notes_release(struct table *topics);
+void notes_add(struct hash_map *topics, const struct record *record);
+void notes_sort(struct hash_map *topics);
+void notes_release(struct hash_map *topics);
 
 /* A copy whose texts are cut to a few kilobytes and that has no objects: a line may be 1 MiB. */
 __attribute__((returns_nonnull)) void *small_copy(const struct record *record);

@@ -27,7 +27,7 @@ struct share_moments {
 struct queue_total {
 	struct ranked ranked;	  /* the packets */
 	struct napi_activity sum; /* without durations */
-	struct words interface;
+	struct text64 interface;
 	char *tuning; /* the settings under which it last had traffic; may be NULL */
 	char *next_tuning;
 	int64_t episodes[EPISODE_BUCKETS];

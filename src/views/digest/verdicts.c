@@ -19,21 +19,21 @@ static char *index_of(const struct verdicts *verdicts, const struct verdict *ver
 			 verdicts->by_policy_line ? verdict->policy_line.value : 0, name);
 }
 
-static void *find(const struct verdicts *verdicts, const struct table *table,
+static void *find(const struct verdicts *verdicts, const struct hash_map *table,
 		  const struct verdict *verdict, const char *name)
 {
 	char *index = index_of(verdicts, verdict, name);
-	void *found = table_find(table, index, strlen(index));
+	void *found = hash_map_find(table, index, strlen(index));
 
 	free(index);
 	return found;
 }
 
-static void *insert(const struct verdicts *verdicts, struct table *table, size_t size,
+static void *insert(const struct verdicts *verdicts, struct hash_map *table, size_t size,
 		    const struct verdict *verdict, const char *name)
 {
 	char *index = index_of(verdicts, verdict, name);
-	void *made = table_get(table, index, strlen(index), size, NULL);
+	void *made = hash_map_get(table, index, strlen(index), size, NULL);
 
 	free(index);
 	return made;
@@ -51,7 +51,7 @@ static struct failure describe_failure(const struct verdict *verdict)
 	return (struct failure){
 		.verdict = small_copy(&verdict->record),
 		.key = xstrdup(verdict_key(verdict).text),
-		.workload = workload ? xstrdup(make_name("%s", workload).text) : NULL,
+		.workload = workload ? xstrdup(format_text("%s", workload).text) : NULL,
 		.interface = short_name(evidence_of(verdict, "interface") ?: ""),
 		.cause = short_name(evidence_of(verdict, "cause") ?: ""),
 		.peak_rate = json_object_get_double(
@@ -69,10 +69,10 @@ const struct failure *failure_like(const struct verdicts *verdicts, const struct
 
 static void add_failure(struct verdicts *verdicts, const struct verdict *verdict)
 {
-	struct name key = verdict_key(verdict);
+	struct text512 key = verdict_key(verdict);
 	struct failure *failure = find(verdicts, &verdicts->failures, verdict, key.text);
 
-	if (!failure && table_size(&verdicts->failures) == MAX_FAILURES) {
+	if (!failure && hash_map_size(&verdicts->failures) == MAX_FAILURES) {
 		verdicts->failures_left_out = true;
 		return;
 	}
@@ -84,38 +84,37 @@ static void add_failure(struct verdicts *verdicts, const struct verdict *verdict
 	figures_add(failure->figures, verdict);
 }
 
-const struct standing *standing_of(const struct verdicts *verdicts, const struct verdict *like)
+const struct rule_summary *summary_of(const struct verdicts *verdicts, const struct verdict *like)
 {
-	return find(verdicts, &verdicts->standings, like, like->rule);
+	return find(verdicts, &verdicts->summaries, like, like->rule);
 }
 
-static void add_standing(struct verdicts *verdicts, const struct verdict *verdict)
+static void add_summary(struct verdicts *verdicts, const struct verdict *verdict)
 {
 	enum result result = result_of(verdict);
-	struct standing *standing;
+	struct rule_summary *summary;
 
-	if (table_size(&verdicts->standings) == MAX_RULES && !standing_of(verdicts, verdict)) {
+	if (hash_map_size(&verdicts->summaries) == MAX_RULES && !summary_of(verdicts, verdict)) {
 		verdicts->failures_left_out = true;
 		return;
 	}
-	standing =
-		insert(verdicts, &verdicts->standings, sizeof(*standing), verdict, verdict->rule);
-	if (result == RESULT_UNKNOWN && !standing->unknown)
-		standing->unknown = small_copy(&verdict->record);
-	if (standing->worst && standing->result <= result)
+	summary = insert(verdicts, &verdicts->summaries, sizeof(*summary), verdict, verdict->rule);
+	if (result == RESULT_UNKNOWN && !summary->unknown)
+		summary->unknown = small_copy(&verdict->record);
+	if (summary->worst && summary->result <= result)
 		return;
-	record_free(standing->worst);
-	standing->worst = small_copy(&verdict->record);
-	standing->result = result;
+	record_free(summary->worst);
+	summary->worst = small_copy(&verdict->record);
+	summary->result = result;
 }
 
 /* A flood of one rule's failures must leave room for other rules, its own sum and its doubts. */
 static bool only_repeats(const struct verdicts *verdicts, const struct verdict *verdict)
 {
-	const struct standing *standing = standing_of(verdicts, verdict);
+	const struct rule_summary *summary = summary_of(verdicts, verdict);
 
-	return standing && !evidence_of(verdict, "workloads") && !evidence_of(verdict, "further") &&
-	       (standing->unknown || result_of(verdict) != RESULT_UNKNOWN);
+	return summary && !evidence_of(verdict, "workloads") && !evidence_of(verdict, "further") &&
+	       (summary->unknown || result_of(verdict) != RESULT_UNKNOWN);
 }
 
 void verdicts_add(struct verdicts *verdicts, const struct verdict *verdict)
@@ -131,7 +130,7 @@ void verdicts_add(struct verdicts *verdicts, const struct verdict *verdict)
 		verdicts->results[result_of(verdict)]++;
 	if (verdicts->kept_count < room)
 		verdicts->kept[verdicts->kept_count++] = small_copy(&verdict->record);
-	add_standing(verdicts, verdict);
+	add_summary(verdicts, verdict);
 	if (result_of(verdict) == RESULT_FAIL)
 		add_failure(verdicts, verdict);
 }
@@ -145,12 +144,12 @@ int64_t verdicts_count(const struct verdicts *verdicts)
 	return count;
 }
 
-static void free_standing(void *value)
+static void free_summary(void *value)
 {
-	struct standing *standing = value;
+	struct rule_summary *summary = value;
 
-	record_free(standing->worst);
-	record_free(standing->unknown);
+	record_free(summary->worst);
+	record_free(summary->unknown);
 }
 
 static void free_failure(void *value)
@@ -166,6 +165,6 @@ void verdicts_release(struct verdicts *verdicts)
 {
 	while (verdicts->kept_count)
 		record_free(verdicts->kept[--verdicts->kept_count]);
-	table_clear(&verdicts->standings, free_standing);
-	table_clear(&verdicts->failures, free_failure);
+	hash_map_clear(&verdicts->summaries, free_summary);
+	hash_map_clear(&verdicts->failures, free_failure);
 }

@@ -11,7 +11,7 @@
 #define VERDICTS_KEPT 200
 
 /* One rule's worst verdict. */
-struct standing {
+struct rule_summary {
 	struct verdict *worst;
 	struct verdict *unknown; /* the first, which a failure must not hide; may be NULL */
 	enum result result;
@@ -22,7 +22,7 @@ struct failure {
 	struct verdict *verdict;
 	char *key;
 	char *workload; /* may be NULL */
-	struct words interface, cause;
+	struct text64 interface, cause;
 	struct num figures[FIGURES];
 	double peak_rate;
 	bool of_process;
@@ -33,8 +33,8 @@ struct verdicts {
 	struct verdict *kept[VERDICTS_KEPT];
 	size_t kept_count;
 	int64_t results[RESULTS], warnings;
-	struct table standings; /* by rule */
-	struct table failures;
+	struct hash_map summaries; /* by rule */
+	struct hash_map failures;
 	bool failures_left_out;
 	bool has_keys, fails_by_policy;
 	bool by_policy_line; /* set it if the runs to be compared have one policy file */
@@ -42,7 +42,7 @@ struct verdicts {
 
 void verdicts_add(struct verdicts *verdicts, const struct verdict *verdict);
 int64_t verdicts_count(const struct verdicts *verdicts);
-const struct standing *standing_of(const struct verdicts *verdicts, const struct verdict *like);
+const struct rule_summary *summary_of(const struct verdicts *verdicts, const struct verdict *like);
 /* The same rule's failure with the same key in another run, or NULL. */
 const struct failure *failure_like(const struct verdicts *verdicts, const struct failure *failure);
 void verdicts_release(struct verdicts *verdicts);

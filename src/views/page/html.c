@@ -89,7 +89,7 @@ static void print_grid(const struct grid *grid, size_t count)
 		if (column->style != COLUMN_REMARK)
 			html_element("th", column_classes[column->style], "%s", column->title);
 	puts("</tr></thead>");
-	table_for_each(struct cell, cell, &grid->cells) {
+	hash_map_for_each(struct cell, cell, &grid->cells) {
 		fputs(at ? "" : "<tbody><tr>", stdout);
 		print_cell(&grid->columns[at], cell, count);
 		at = at + 1 < count ? at + 1 : 0;

@@ -78,7 +78,7 @@ static void print_grid(const struct grid *grid, size_t count)
 	fputs("\n|", stdout);
 	for (size_t i = 0; i < count; i++)
 		fputs(grid->columns[i].style == COLUMN_NUMBER ? "--:|" : "---|", stdout);
-	table_for_each(struct cell, cell, &grid->cells) {
+	hash_map_for_each(struct cell, cell, &grid->cells) {
 		fputs(at ? " " : "\n| ", stdout);
 		if (grid->columns[at].style == COLUMN_NAME && *cell->text)
 			print_code(cell->text);

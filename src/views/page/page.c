@@ -5,7 +5,7 @@
 
 struct cell *add_cell(struct grid *grid, const char *format, ...)
 {
-	struct cell *cell = table_append(&grid->cells, sizeof(*cell));
+	struct cell *cell = hash_map_append(&grid->cells, sizeof(*cell));
 	va_list args;
 
 	va_start(args, format);
@@ -40,7 +40,7 @@ static void free_cell(void *cell)
 
 void grid_clear(struct grid *grid)
 {
-	table_clear(&grid->cells, free_cell);
+	hash_map_clear(&grid->cells, free_cell);
 }
 
 void page_grid(const struct page *page, struct grid *grid)
@@ -49,7 +49,7 @@ void page_grid(const struct page *page, struct grid *grid)
 
 	while (grid->columns[count].title)
 		count++;
-	if (table_size(&grid->cells))
+	if (hash_map_size(&grid->cells))
 		page->grid(grid, count);
 	grid_clear(grid);
 }

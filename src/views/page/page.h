@@ -51,7 +51,7 @@ struct cell {
 /* Start with columns set; they end with one that has no title. Cells are added row by row. */
 struct grid {
 	const struct column *columns;
-	struct table cells;
+	struct hash_map cells;
 };
 
 PRINTF(2, 3)

@@ -93,7 +93,7 @@ static void print_grid(const struct grid *grid, size_t count)
 
 	for (size_t i = 0; i < count; i++)
 		widths[i] = width_of(grid->columns[i].title);
-	table_for_each(struct cell, cell, &grid->cells) {
+	hash_map_for_each(struct cell, cell, &grid->cells) {
 		int width = width_of(cell->text);
 
 		widths[at] = width > widths[at] ? width : widths[at];
@@ -104,7 +104,7 @@ static void print_grid(const struct grid *grid, size_t count)
 			print_cell(&grid->columns[i], widths[i],
 				   &(struct cell){ (char *)grid->columns[i].title, TONE_QUIET },
 				   &owed);
-	table_for_each(struct cell, cell, &grid->cells) {
+	hash_map_for_each(struct cell, cell, &grid->cells) {
 		if (!at) {
 			putchar('\n');
 			owed = 0;

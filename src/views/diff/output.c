@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "commands/diff/output.h"
+#include "views/diff/output.h"
 
 #include <math.h>
 
@@ -11,46 +11,46 @@
 const enum tone outcome_tones[OUTCOMES] = { TONE_BAD, TONE_UNSURE, TONE_UNSURE, TONE_GOOD,
 					    TONE_QUIET };
 
-struct name show_measured(const char *unit, double value)
+struct text512 show_measured(const char *unit, double value)
 {
 	if (isnan(value))
-		return make_name("-");
+		return format_text("-");
 	if (same_text(unit, "share"))
-		return make_name("%s", show_percent(value).text);
+		return format_text("%s", show_percent(value).text);
 	if (same_text(unit, "ns") && value >= NSEC_PER_MSEC)
-		return make_name("%s", show_elapsed((int64_t)fmin(value, 9e18)).text);
-	return make_name("%s%s", show_figure(value).text,
-			 same_text(unit, "ns")		 ? " ns"
-			 : same_text(unit, "per_second") ? "/s"
-							 : "");
+		return format_text("%s", show_elapsed((int64_t)fmin(value, 9e18)).text);
+	return format_text("%s%s", show_figure(value).text,
+			   same_text(unit, "ns")	   ? " ns"
+			   : same_text(unit, "per_second") ? "/s"
+							   : "");
 }
 
-static struct name show_side(const struct change *change, const char *state, double value)
+static struct text512 show_side(const struct change *change, const char *state, double value)
 {
-	return state ? make_name("%s", state) : show_measured(change->unit, value);
+	return state ? format_text("%s", state) : show_measured(change->unit, value);
 }
 
-struct name summarise_change(const struct change *change)
+struct text512 summarise_change(const struct change *change)
 {
 	if (!change->old_state && !change->unit)
-		return make_name("%s", change->note);
-	return make_name("%s, %s: %s to %s", change->measure->title, change->subject,
-			 show_side(change, change->old_state, change->old).text,
-			 show_side(change, change->new_state, change->new).text);
+		return format_text("%s", change->note);
+	return format_text("%s, %s: %s to %s", change->measure->title, change->subject,
+			   show_side(change, change->old_state, change->old).text,
+			   show_side(change, change->new_state, change->new).text);
 }
 
-static struct name show_difference(const struct change *change)
+static struct text512 show_difference(const struct change *change)
 {
 	double ratio = change->new / change->old;
 
 	if (isnan(change->old) || isnan(change->new) || change->old == change->new)
-		return make_name("%s", "");
+		return format_text("%s", "");
 	if (same_text(change->unit, "share"))
-		return make_name("%+ld points", lround(100 * (change->new - change->old)));
+		return format_text("%+ld points", lround(100 * (change->new - change->old)));
 	if (!change->old)
-		return make_name("from 0");
-	return ratio >= 3 ? make_name("%s times", show_figure(ratio).text)
-			  : make_name("%+ld%%", lround(100 * (ratio - 1)));
+		return format_text("from 0");
+	return ratio >= 3 ? format_text("%s times", show_figure(ratio).text)
+			  : format_text("%+ld%%", lround(100 * (ratio - 1)));
 }
 
 static void add_row(struct grid *grid, const struct change *change)
@@ -85,7 +85,7 @@ static void print_changes(const struct page *page, const struct comparison *comp
 	int64_t listed[OUTCOMES][MEASURES] = { 0 }, unlisted = 0;
 	struct grid grid = { columns };
 
-	table_for_each(struct change, change, &comparison->changes) {
+	hash_map_for_each(struct change, change, &comparison->changes) {
 		if ((change->outcome == OUTCOME_SAME) != same)
 			continue;
 		if ((same && change->slight) ||
@@ -94,7 +94,7 @@ static void print_changes(const struct page *page, const struct comparison *comp
 		else
 			add_row(&grid, change);
 	}
-	if (!table_size(&grid.cells))
+	if (!hash_map_size(&grid.cells))
 		return;
 	page->heading(same ? "The same, within thresholds and noise" : "Changes");
 	page_grid(page, &grid);
@@ -140,14 +140,14 @@ static void print_result(const struct page *page, const struct comparison *compa
 {
 	const int64_t *outcomes = comparison->outcomes;
 	enum outcome outcome = overall_outcome(comparison);
-	struct name rest = { "" };
+	struct text512 rest = { "" };
 
 	if (outcome == OUTCOME_REGRESSION && outcomes[OUTCOME_UNKNOWN])
-		rest = make_name(", %s unknown", show_count(outcomes[OUTCOME_UNKNOWN]).text);
+		rest = format_text(", %s unknown", show_count(outcomes[OUTCOME_UNKNOWN]).text);
 	for (int i = OUTCOME_WARNING; i <= OUTCOME_IMPROVEMENT; i++)
 		if (outcomes[i])
-			rest = make_name("%s, %s", rest.text,
-					 show_counted(outcomes[i], outcome_names[i]).text);
+			rest = format_text("%s, %s", rest.text,
+					   show_counted(outcomes[i], outcome_names[i]).text);
 	if (outcome == OUTCOME_REGRESSION)
 		page_say(page, TONE_BAD, "%s%s.",
 			 show_counted(outcomes[outcome], "regression").text, rest.text);
@@ -194,7 +194,7 @@ static void print_json(const struct comparison *comparison)
 	json_object_object_add(diff, "old", describe_run(comparison->old));
 	json_object_object_add(diff, "new", describe_run(comparison->new));
 	list = json_add_list(diff, "changes");
-	table_for_each(struct change, change, &comparison->changes)
+	hash_map_for_each(struct change, change, &comparison->changes)
 		if (json_object_array_length(list) < CHANGES_IN_JSON)
 			add_json_change(json_add_item(list), change);
 	print_json_line("diff", comparison->new, diff);
@@ -208,8 +208,8 @@ void print_comparison(enum format format, const struct comparison *comparison)
 		print_json(comparison);
 		return;
 	}
-	page->begin(make_name("slowpath diff: %.200s to %.200s", comparison->old->path,
-			      comparison->new->path)
+	page->begin(format_text("slowpath diff: %.200s to %.200s", comparison->old->path,
+				comparison->new->path)
 			    .text);
 	print_result(page, comparison);
 	print_filter(page, comparison);
