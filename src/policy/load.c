@@ -6,6 +6,7 @@
 
 #include "policy/entries.h"
 #include "probes/probe.h"
+#include "record/listed_probes.h"
 #include "rules/rule.h"
 #include "util/text.h"
 

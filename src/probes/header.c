@@ -9,6 +9,7 @@
 #include "host/files.h"
 #include "probes/probe.h"
 #include "record/json.h"
+#include "record/listed_probes.h"
 #include "util/text.h"
 
 static const char *const mechanism_names[] = {

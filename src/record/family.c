@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "record/listed_probes.h"
 #include "record/workload.h"
 
 #define MAX_MEMBERS 65536

@@ -134,6 +134,11 @@ static void add_field(struct json_object *object, const struct field *field, con
 			json_object_object_add(object, field->name,
 					       json_object_get(*(struct json_object **)slot));
 		break;
+	case FIELD_HISTOGRAM:
+		if (((const struct histogram *)slot)->known)
+			json_object_object_add(object, field->name,
+					       histogram_to_json(field->histogram, slot));
+		break;
 	}
 }
 
@@ -241,6 +246,11 @@ static const char *read_field(const struct json_member *value, const struct fiel
 	case FIELD_OBJECT:
 		*(struct json_object **)slot = value->object;
 		return value->kind == JSON_OBJECT ? NULL : "an object";
+	case FIELD_HISTOGRAM:
+		if (value->kind != JSON_OBJECT)
+			return "an object";
+		*(struct histogram *)slot = histogram_from_json(field->histogram, value->object);
+		break;
 	}
 	return NULL;
 }
@@ -263,6 +273,8 @@ static bool is_present(const struct record *record, const struct field *field)
 {
 	const void *slot = field_in(record, field);
 
+	if (field->kind == FIELD_HISTOGRAM)
+		return ((const struct histogram *)slot)->known;
 	return field->kind == FIELD_TEXT     ? *(char **)slot != NULL
 	       : field->kind == FIELD_OBJECT ? *(struct json_object **)slot != NULL
 					     : ((struct num *)slot)->known;

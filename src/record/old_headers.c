@@ -4,6 +4,8 @@
 #include <json-c/json.h>
 #include <string.h>
 
+#include "record/listed_probes.h"
+
 static bool starts_with(const char *text, const char *start)
 {
 	return text && !strncmp(text, start, strlen(start));
@@ -22,7 +24,7 @@ static const char *infer_kind(const struct header *header, const struct record *
 		return NULL;
 	if (starts_with(latest->type->name, "host."))
 		return "doctor";
-	if (json_object_object_length(header->probes))
+	if (next_listed_probe(header, &(struct listed_probe){ 0 }))
 		return last || end ? "trace" : NULL;
 	/* bench always measures something before it ends. */
 	if (starts_with(latest->type->name, "tune.") || (end && !end->truncated.value))

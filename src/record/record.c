@@ -22,11 +22,19 @@ const struct field *field_named(const struct record_type *type, const char *name
 	return NULL;
 }
 
+void *field_flagged(const struct record *record, enum field_flags flag)
+{
+	for (size_t i = 0; i < record->type->field_count; i++)
+		if (record->type->fields[i].flags & flag)
+			return field_in(record, &record->type->fields[i]);
+	return NULL;
+}
+
 struct num record_number(const struct record *record, const char *name)
 {
 	const struct field *field = field_named(record->type, name);
 
-	if (!field || field->kind != FIELD_INTEGER)
+	if (!field || (field->kind != FIELD_INTEGER && field->kind != FIELD_BOOLEAN))
 		return (struct num){ 0 };
 	return *(struct num *)field_in(record, field);
 }
@@ -103,33 +111,6 @@ void record_keep(void *slot, const struct record *record)
 	memcpy(slot, &copy, sizeof(copy));
 }
 
-static void add_members(struct json_object *sum, struct json_object *counts)
-{
-	if (!counts)
-		return;
-	json_object_object_foreach(counts, name, count) {
-		int64_t before = json_object_get_int64(json_object_object_get(sum, name));
-
-		json_object_object_add(
-			sum, name,
-			json_object_new_int64(add_clamped(before, json_object_get_int64(count))));
-	}
-}
-
-/* Into a new object, because copies share theirs. */
-static void add_histogram(struct json_object **total, struct json_object *counts)
-{
-	struct json_object *sum;
-
-	if (!counts)
-		return;
-	sum = must_have(json_object_new_object());
-	add_members(sum, *total);
-	add_members(sum, counts);
-	json_object_put(*total);
-	*total = sum;
-}
-
 void record_accumulate(struct record *total, const struct record *record)
 {
 	for (size_t i = 0; i < record->type->field_count; i++) {
@@ -138,9 +119,8 @@ void record_accumulate(struct record *total, const struct record *record)
 
 		if (!(field->flags & (SUM | PEAK)))
 			continue;
-		if (field->kind == FIELD_OBJECT)
-			add_histogram(field_in(total, field),
-				      *(struct json_object **)field_in(record, field));
+		if (field->kind == FIELD_HISTOGRAM)
+			histogram_add(field_in(total, field), field_in(record, field));
 		else if (part->known && field->flags & SUM)
 			*sum = NUM(add_clamped(sum->value, part->value));
 		else if (part->known && (!sum->known || part->value > sum->value))

@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 
+#include "record/histogram.h"
 #include "util/base.h"
 
 #define RECORD_FORMAT 1
@@ -33,25 +34,20 @@ struct record {
 };
 
 enum field_kind {
-	FIELD_INTEGER, /* struct num */
-	FIELD_BOOLEAN, /* struct num */
-	FIELD_TEXT,    /* const char * */
-	FIELD_OBJECT,  /* struct json_object * */
+	FIELD_INTEGER,	 /* struct num */
+	FIELD_BOOLEAN,	 /* struct num */
+	FIELD_TEXT,	 /* const char * */
+	FIELD_OBJECT,	 /* struct json_object * */
+	FIELD_HISTOGRAM, /* struct histogram */
 };
 
 enum field_flags {
-	REQUIRED = 1 << 0, /* a recording without it is refused */
-	KEY = 1 << 1,	   /* records are summed separately for each value */
-	SUM = 1 << 2,	   /* a delta for its interval, never negative */
-	PEAK = 1 << 3,	   /* the interval's highest value */
-};
-
-/* An object of counts, keyed by the upper bounds of their durations, and by "inf". */
-struct histogram {
-	int64_t first_ns;
-	int factor, bounds;
-	const char *sum; /* the field that adds up the durations */
-	const char *help;
+	REQUIRED = 1 << 0,	 /* a recording without it is refused */
+	KEY = 1 << 1,		 /* records are summed separately for each value */
+	SUM = 1 << 2,		 /* a delta for its interval, never negative */
+	PEAK = 1 << 3,		 /* the interval's highest value */
+	STARTS_PROCESS = 1 << 4, /* it is the first member of a struct process */
+	STARTS_QUEUE = 1 << 5,	 /* and of a struct queue */
 };
 
 struct field {
@@ -65,7 +61,7 @@ struct field {
 	 * Neighbours can share a name that ends in {label="value"}. Nanoseconds become seconds.
 	 */
 	const char *metric;
-	const struct histogram *histogram;
+	const struct histogram_shape *histogram;
 };
 
 /* The kind follows from the member's C type, so the two cannot disagree. */
@@ -82,7 +78,7 @@ struct field {
 #define GAUGE(type, member, flags, metric, help) \
 	FIELD_AS(#member, type, member, flags, help, metric)
 #define HISTOGRAM(type, member, shape, metric, help) \
-	{ #member, offsetof(type, member), FIELD_OBJECT, SUM, help, metric, shape }
+	{ #member, offsetof(type, member), FIELD_HISTOGRAM, SUM, help, metric, shape }
 #define BOOLEAN_GAUGE(type, member, flags, metric, help) \
 	{ #member, offsetof(type, member), FIELD_BOOLEAN, flags, help, metric }
 #define BOOLEAN(type, member, flags, help) BOOLEAN_GAUGE(type, member, flags, NULL, help)
@@ -148,6 +144,9 @@ static inline void *field_in(const struct record *record, const struct field *fi
 {
 	return (char *)record + field->offset;
 }
+
+/* Where the first field with this flag is in the record, or NULL. */
+void *field_flagged(const struct record *record, enum field_flags flag);
 
 /* By name, for code that serves every type. Absent if the type has no such field. */
 struct num record_number(const struct record *record, const char *name);

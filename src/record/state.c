@@ -64,16 +64,14 @@ static void amend(struct host_state *state, const struct record *change)
 void state_apply(struct host_state *state, const struct record *record)
 {
 	const struct record_type *type = record->type;
-	const struct field *removed;
 	struct record **slot;
 
 	if (type->amends)
 		amend(state, record);
 	if (!type->lasts)
 		return;
-	removed = field_named(type, "removed");
 	slot = slot_for(state, type, record);
-	if (removed && ((struct num *)field_in(record, removed))->value) {
+	if (record_number(record, "removed").value) {
 		forget(state, slot);
 	} else if (type->lasts == UNTIL_REPLACED) {
 		record_keep(slot, record);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What doctor could not look at might be wrong, so it is never an all-clear. */
-#include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +13,7 @@ struct fully_examined_state {
 	struct header *header;
 	char *omissions;
 	int64_t count;
-	bool surveyed, live;
+	bool is_doctors, live;
 };
 
 static void observe(void *context, const struct record *record)
@@ -25,45 +24,36 @@ static void observe(void *context, const struct record *record)
 	if (record->type == &header_type)
 		record_keep(&state->header, record);
 	state->live |= record->type == &host_read_cost_type;
-	state->surveyed |= state->live || omission;
+	state->is_doctors |= state->live || omission;
 	if (omission && state->count++ < MAX_OMISSIONS)
 		append(&state->omissions, "%sLeft out %s: %s.", state->omissions ? " " : "",
 		       omission->what, omission->why);
 }
 
-/* Returns whether it leaves something unknown. No verdict of doctor's rests on an optional probe.
- */
-static bool check_probe(const char *name, struct json_object *probe, struct evaluation *evaluation)
+/* Returns whether it leaves something unknown. No verdict rests on an optional probe. */
+static bool check_probe(const struct listed_probe *probe, struct evaluation *evaluation)
 {
-	struct json_object *signals = json_object_object_get(probe, "signals");
-	struct json_object *refused = json_object_object_get(probe, "refused");
-	bool optional = json_object_get_boolean(json_object_object_get(probe, "optional"));
 	struct finding *finding = NULL;
 
-	if (!json_object_is_type(signals, json_type_object))
-		return false;
-	json_object_object_foreach(signals, signal, mechanism) {
-		if (!same_text(json_object_get_string(mechanism), SIGNAL_MISSING))
+	for_each_listed_signal(signal, probe) {
+		if (!same_text(signal.mechanism, SIGNAL_MISSING))
 			continue;
 		if (!finding)
-			finding = add_finding(evaluation, optional ? RESULT_SKIP : RESULT_UNKNOWN,
-					      "%s probe", name);
+			finding = add_finding(evaluation,
+					      probe->optional ? RESULT_SKIP : RESULT_UNKNOWN,
+					      "%s probe", probe->name);
 		append(&finding->reason, "%s %s", finding->reason ? "," : "Nothing can attach for",
-		       signal);
+		       signal.name);
 	}
 	if (!finding)
 		return false;
-	for (size_t i = 0;
-	     json_object_is_type(refused, json_type_array) && i < json_object_array_length(refused);
-	     i++)
-		append(&finding->reason, "%s %s", i ? ";" : ":",
-		       json_object_to_json_string_ext(json_object_array_get_idx(refused, i),
-						      JSON_C_TO_STRING_NOSLASHESCAPE));
+	for (size_t i = 0; listed_refusal(probe, i); i++)
+		append(&finding->reason, "%s \"%s\"", i ? ";" : ":", listed_refusal(probe, i));
 	append(&finding->reason, ".");
-	if (!optional)
+	if (!probe->optional)
 		append(&finding->remedy,
 		       "Run with SLOWPATH_DEBUG=1 to see the kernel's own reasons.");
-	return !optional;
+	return !probe->optional;
 }
 
 static void evaluate(void *context, struct evaluation *evaluation)
@@ -72,17 +62,15 @@ static void evaluate(void *context, struct evaluation *evaluation)
 	bool partial = false, any_ran = false;
 	struct finding *finding;
 
-	json_object_object_foreach(state->header->probes, ran, description)
-		any_ran |= ran && !same_text(json_object_get_string(
-						     json_object_object_get(description, "attach")),
-					     SIGNAL_MISSING);
-	json_object_object_foreach(state->header->probes, name, probe)
-		partial |= any_ran && check_probe(name, probe, evaluation);
-	if (partial && state->surveyed && !state->omissions)
+	for_each_listed_probe(probe, state->header)
+		any_ran |= header_attached_probe(state->header, probe.name);
+	for_each_listed_probe(probe, state->header)
+		partial |= any_ran && check_probe(&probe, evaluation);
+	if (partial && state->is_doctors && !state->omissions)
 		return;
 
 	finding = add_finding(evaluation, RESULT_UNKNOWN, "host");
-	if (!state->surveyed) {
+	if (!state->is_doctors) {
 		append(&finding->reason, "This recording is not a report of doctor's.");
 		append(&finding->remedy, "Judge it with slowpath check --input.");
 	} else if (state->omissions) {

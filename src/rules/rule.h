@@ -3,6 +3,7 @@
 #ifndef RULES_RULE_H
 #define RULES_RULE_H
 
+#include "record/listed_probes.h"
 #include "record/types/run.h"
 #include "rules/instance.h"
 

@@ -2,9 +2,10 @@
 #include "views/text.h"
 
 #include <inttypes.h>
-#include <json-c/json.h>
 #include <stdlib.h>
 
+#include "record/listed_probes.h"
+#include "util/hash_map.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -38,45 +39,38 @@ char *describe_record(const struct record *record)
 	return NULL;
 }
 
-static const char *text_or(struct json_object *value, const char *otherwise)
-{
-	return value ? json_object_get_string(value) : otherwise;
-}
-
 /* Each remark once, since all probes tend to be refused for one reason. */
-static void print_remarks(const struct header *header, const char *member, bool name_probe)
+static void print_remarks(const struct header *header,
+			  const char *(*remark_at)(const struct listed_probe *probe, size_t index),
+			  bool name_probe)
 {
-	struct json_object *said = must_have(json_object_new_object());
+	struct hash_map said = { 0 };
 
-	json_object_object_foreach(header->probes, name, probe) {
-		struct json_object *remarks = json_object_object_get(probe, member);
+	for_each_listed_probe(probe, header)
+		for (size_t i = 0; remark_at(&probe, i); i++) {
+			const char *remark = remark_at(&probe, i);
+			bool is_new;
 
-		for (size_t i = 0; json_object_is_type(remarks, json_type_array) &&
-				   i < json_object_array_length(remarks);
-		     i++) {
-			const char *remark = text_or(json_object_array_get_idx(remarks, i), "");
-
-			if (!json_object_object_get_ex(said, remark, NULL))
-				print_line("  %s: %s", name_probe ? name : "note", remark);
-			json_object_object_add(said, remark, NULL);
+			hash_map_get_named(&said, 1, &is_new, "%s", remark);
+			if (is_new)
+				print_line("  %s: %s", name_probe ? probe.name : "note", remark);
 		}
-	}
-	json_object_put(said);
+	hash_map_clear(&said, NULL);
 }
 
 void print_limits(const struct header *header)
 {
-	print_remarks(header, "refused", false);
-	print_remarks(header, "limits", true);
+	print_remarks(header, listed_refusal, false);
+	print_remarks(header, listed_limit, true);
 }
 
 void print_header(const struct header *header, bool limits)
 {
 	char *attached = NULL;
 
-	json_object_object_foreach(header->probes, name, probe)
-		append(&attached, "%s %s (%s)", attached ? "," : ":", name,
-		       text_or(json_object_object_get(probe, "attach"), "?"));
+	for_each_listed_probe(probe, header)
+		append(&attached, "%s %s (%s)", attached ? "," : ":", probe.name,
+		       probe.attach ?: "?");
 	print_line("Linux %s%s", header->kernel ? header->kernel : "?", attached ? attached : "");
 	free(attached);
 	if (limits)

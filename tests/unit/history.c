@@ -101,6 +101,9 @@ static void records_survive_packing(void **state)
 						&"\xff\"x\n"[bits % 4 + 1];
 				else if (field->kind == FIELD_OBJECT)
 					*(void **)field_in(record, field) = object;
+				else if (field->kind == FIELD_HISTOGRAM)
+					*(struct histogram *)field_in(record, field) =
+						random_histogram(field->histogram, &seed);
 				else
 					*(struct num *)field_in(record, field) =
 						NUM((int64_t)bits >> bits % 64);

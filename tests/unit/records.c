@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "record/json.h"
+#include "record/types/napi.h"
 
 static void fill(struct record *record, const struct field *field, uint64_t *seed,
 		 struct json_object *object)
@@ -21,6 +22,8 @@ static void fill(struct record *record, const struct field *field, uint64_t *see
 		*(const char **)slot = texts[number & 3];
 	else if (field->kind == FIELD_OBJECT)
 		*(struct json_object **)slot = object;
+	else if (field->kind == FIELD_HISTOGRAM)
+		*(struct histogram *)slot = random_histogram(field->histogram, seed);
 	else if (field->kind == FIELD_BOOLEAN)
 		*(struct num *)slot = NUM(number & 1);
 	else
@@ -34,6 +37,8 @@ static void assert_same_field(const struct field *field, const void *a, const vo
 	} else if (field->kind == FIELD_OBJECT) {
 		assert_true(
 			json_object_equal(*(struct json_object **)a, *(struct json_object **)b));
+	} else if (field->kind == FIELD_HISTOGRAM) {
+		assert_memory_equal(a, b, offsetof(struct histogram, known) + sizeof(bool));
 	} else {
 		assert_int_equal(((const struct num *)a)->known, ((const struct num *)b)->known);
 		assert_int_equal(((const struct num *)a)->value, ((const struct num *)b)->value);
@@ -91,11 +96,31 @@ static void names_are_unique(void **state)
 	}
 }
 
+static void a_field_name_does_not_make_a_process_or_a_queue(void **state)
+{
+	struct lookalike {
+		struct record record;
+		const char *container_id;
+		struct num napi_id;
+	};
+	static const struct field fields[] = { FIELD(struct lookalike, container_id, 0, ""),
+					       FIELD(struct lookalike, napi_id, 0, "") };
+	static const struct record_type type = { RECORD_LAYOUT(struct lookalike, fields) };
+	struct lookalike lookalike = { { &type } };
+	struct napi_epoll set = { { &napi_epoll_type } };
+
+	assert_null(record_process(&lookalike.record));
+	assert_null(record_queue(&lookalike.record));
+	assert_ptr_equal(record_process(&set.record), &set.process);
+	assert_ptr_equal(record_queue(&set.record), &set.queue);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_type_survives_a_write_and_a_read),
 		cmocka_unit_test(names_are_unique),
+		cmocka_unit_test(a_field_name_does_not_make_a_process_or_a_queue),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

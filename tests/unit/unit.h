@@ -12,6 +12,8 @@
 /* cmocka's would clash with slowpath's. */
 #undef fail
 
+#include "record/histogram.h"
+
 /* xorshift64: seeded, so that a failure repeats. */
 static inline uint64_t next_random(uint64_t *state)
 {
@@ -19,6 +21,16 @@ static inline uint64_t next_random(uint64_t *state)
 	*state ^= *state >> 7;
 	*state ^= *state << 17;
 	return *state;
+}
+
+static inline struct histogram random_histogram(const struct histogram_shape *shape, uint64_t *seed)
+{
+	struct histogram histogram = { .known = true };
+
+	for (size_t i = 0; i < shape->buckets; i++)
+		if (next_random(seed) % 2)
+			histogram.counts[i] = (int64_t)(next_random(seed) >> (8 + *seed % 56));
+	return histogram;
 }
 
 #endif

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "commands/doctor/facts.h"
 
-#include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "record/listed_probes.h"
 #include "record/types/clock.h"
 #include "record/types/host.h"
 #include "record/types/napi.h"
@@ -111,12 +111,10 @@ static void print_probes(const struct header *header)
 {
 	char *attached = NULL;
 
-	json_object_object_foreach(header->probes, name, probe) {
-		const char *how = json_object_get_string(json_object_object_get(probe, "attach"));
-
-		if (how && strcmp(how, SIGNAL_MISSING) != 0)
-			append(&attached, "%s%s (%s)", attached ? ", " : "", name, how);
-	}
+	for_each_listed_probe(probe, header)
+		if (probe.attach && header_attached_probe(header, probe.name))
+			append(&attached, "%s%s (%s)", attached ? ", " : "", probe.name,
+			       probe.attach);
 	if (attached) {
 		print_line("Probes");
 		print_line("  %s", attached);

@@ -10,6 +10,7 @@
 #include "host/clocksource.h"
 #include "host/platform.h"
 #include "host/tree.h"
+#include "record/listed_probes.h"
 #include "record/types/run.h"
 
 void scan_emit(struct host_scan *scan, const struct record_type *type, struct record *record)

@@ -7,6 +7,7 @@
 
 #include "commands/report/sections.h"
 #include "commands/report/timeline.h"
+#include "record/listed_probes.h"
 #include "views/costs.h"
 #include "views/page/html.h"
 #include "views/text.h"
@@ -134,19 +135,15 @@ static void print_probes(const struct page *page, const struct header *header)
 	struct grid grid = { columns };
 	int count = 0;
 
-	json_object_object_foreach(header->probes, name, probe) {
-		struct json_object *limits = json_object_object_get(probe, "limits");
+	for_each_listed_probe(probe, header) {
 		struct text512 text = { "" };
 
-		for (size_t i = 0; json_object_is_type(limits, json_type_array) &&
-				   i < json_object_array_length(limits);
-		     i++)
-			text = format_text(
-				"%s%s%s", text.text, i ? "; " : "",
-				json_object_get_string(json_object_array_get_idx(limits, i)) ?: "");
+		for (size_t i = 0; listed_limit(&probe, i); i++)
+			text = format_text("%s%s%s", text.text, i ? "; " : "",
+					   listed_limit(&probe, i));
 		if (!*text.text || count++ >= MAX_PROBES)
 			continue;
-		add_cell(&grid, "%s", short_name(name).text);
+		add_cell(&grid, "%s", short_name(probe.name).text);
 		add_cell(&grid, "%s", text.text);
 	}
 	if (count)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "commands/serve/health.h"
 
-#include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include "commands/serve/log.h"
 #include "host/clock.h"
 #include "host/files.h"
+#include "record/listed_probes.h"
 
 struct own_metric {
 	struct metric_family family;
@@ -59,18 +59,13 @@ static void print_info(const struct server *server, const char *name, FILE *out)
 
 static void print_signals(const struct server *server, const char *name, FILE *out)
 {
-	json_object_object_foreach(server->metrics.header->probes, probe, description) {
-		json_object_object_foreach(json_object_object_get(description, "signals"), signal,
-					   source) {
-			const char *mechanism = json_object_get_string(source);
-
-			if (!same_text(mechanism, SIGNAL_ABSENT))
+	for_each_listed_probe(probe, server->metrics.header)
+		for_each_listed_signal(signal, &probe)
+			if (!same_text(signal.mechanism, SIGNAL_ABSENT))
 				print_labelled(out, name,
-					       LABELS("probe", probe, "signal", signal, "mechanism",
-						      mechanism),
-					       !same_text(mechanism, SIGNAL_MISSING));
-		}
-	}
+					       LABELS("probe", probe.name, "signal", signal.name,
+						      "mechanism", signal.mechanism),
+					       !same_text(signal.mechanism, SIGNAL_MISSING));
 }
 
 static void print_recordings(const struct server *server, const char *name, FILE *out)

@@ -2,11 +2,11 @@
 #include "commands/serve/metrics.h"
 
 #include <inttypes.h>
-#include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "commands/serve/exposition.h"
+#include "record/listed_probes.h"
 #include "record/types/process.h"
 #include "util/text.h"
 
@@ -17,13 +17,7 @@
 /* Whether anything could give records of this type. */
 static bool is_watched(const struct header *header, const struct record_type *type)
 {
-	struct json_object *probe;
-
-	if (!type->probe)
-		return type == &loss_type;
-	probe = json_object_object_get(header->probes, type->probe);
-	return probe && !same_text(json_object_get_string(json_object_object_get(probe, "attach")),
-				   SIGNAL_MISSING);
+	return type->probe ? header_attached_probe(header, type->probe) : type == &loss_type;
 }
 
 /* A total that starts from 0 lets a query see the first event, and tell none from not watched. */
@@ -72,19 +66,19 @@ static void print_bucket(FILE *out, const char *name, const struct series_row *r
 
 static void print_histogram(FILE *out, const struct field *field, const struct series_row *row)
 {
-	struct json_object *counts = *(struct json_object **)field_in(row->totals, field);
-	const struct histogram *shape = field->histogram;
-	int64_t bound_ns = shape->first_ns, count = 0;
+	const struct histogram *histogram = field_in(row->totals, field);
+	const struct histogram_shape *shape = field->histogram;
+	int64_t count = 0;
 
-	if (!counts)
+	if (!histogram->known)
 		return;
-	for (int i = 0; i < shape->bounds; i++, bound_ns *= shape->factor) {
-		count += json_object_get_int64(
-			json_object_object_get(counts, format_text("%" PRId64, bound_ns).text));
-		print_bucket(out, field->metric, row, show_seconds(bound_ns).text, count);
+	for (size_t i = 0; i < shape->buckets; i++) {
+		count += histogram->counts[i];
+		print_bucket(out, field->metric, row,
+			     i < shape->buckets - 1 ? show_seconds(bucket_bound_ns(shape, i)).text
+						    : "+Inf",
+			     count);
 	}
-	count += json_object_get_int64(json_object_object_get(counts, "inf"));
-	print_bucket(out, field->metric, row, "+Inf", count);
 	print_sample(out, format_text("%s_sum", field->metric).text, row->labels,
 		     record_number(row->totals, shape->sum).value, true);
 	print_sample(out, format_text("%s_count", field->metric).text, row->labels, count, false);

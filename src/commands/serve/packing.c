@@ -8,7 +8,7 @@
 /*
  * Each record is its type and times, then its fields. A field starts with a byte that is 0 if it is
  * absent. For a number that byte is 1 more than the count of its significant bytes, which follow.
- * Text follows with its NUL, and an object as JSON.
+ * Text follows with its NUL, an object as JSON, and a histogram as a number for each bucket.
  */
 
 #define HEAD_BYTES offsetof(struct record, source)
@@ -47,6 +47,13 @@ static void put_object(struct packed *packed, struct json_object *object)
 		 object ? json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN) : NULL);
 }
 
+static void put_histogram(struct packed *packed, const struct histogram *histogram, size_t buckets)
+{
+	put(packed, &histogram->known, 1);
+	for (size_t i = 0; histogram->known && i < buckets; i++)
+		put_number(packed, NUM(histogram->counts[i]));
+}
+
 size_t pack_record(struct packed *packed, const struct record *record)
 {
 	size_t before = packed->size;
@@ -60,6 +67,8 @@ size_t pack_record(struct packed *packed, const struct record *record)
 			put_text(packed, *(char **)slot);
 		else if (field->kind == FIELD_OBJECT)
 			put_object(packed, *(struct json_object **)slot);
+		else if (field->kind == FIELD_HISTOGRAM)
+			put_histogram(packed, slot, field->histogram->buckets);
 		else
 			put_number(packed, *(struct num *)slot);
 	}
@@ -73,24 +82,41 @@ void packed_trim(struct packed *packed)
 	packed->capacity = packed->size;
 }
 
-static const char *take_field(const char *at, const struct field *field, void *slot)
+static int64_t take_number(const char **at)
 {
-	int lead = (unsigned char)*at++;
+	int length = *(*at)++ - 1;
 	uint64_t value = 0;
 
-	if (!lead)
-		return at;
+	for (int i = 0; i < length; i++)
+		value |= (uint64_t)(unsigned char)*(*at)++ << 8 * i;
+	return (int64_t)value;
+}
+
+static const char *take_histogram(const char *at, struct histogram *histogram, size_t buckets)
+{
+	histogram->known = true;
+	for (size_t i = 0; i < buckets; i++)
+		histogram->counts[i] = take_number(&at);
+	return at;
+}
+
+static const char *take_field(const char *at, const struct field *field, void *slot)
+{
+	const char *body = at + 1;
+
+	if (!*at)
+		return body;
+	if (field->kind == FIELD_HISTOGRAM)
+		return take_histogram(body, slot, field->histogram->buckets);
 	if (field->kind == FIELD_TEXT) {
-		*(const char **)slot = at;
+		*(const char **)slot = body;
 	} else if (field->kind == FIELD_OBJECT) {
-		*(struct json_object **)slot = json_tokener_parse(at);
+		*(struct json_object **)slot = json_tokener_parse(body);
 	} else {
-		for (int i = 0; i < lead - 1; i++)
-			value |= (uint64_t)(unsigned char)*at++ << 8 * i;
-		*(struct num *)slot = NUM(value);
+		*(struct num *)slot = NUM(take_number(&at));
 		return at;
 	}
-	return at + strlen(at) + 1;
+	return body + strlen(body) + 1;
 }
 
 int packed_for_each(const struct packed *packed, packed_visitor *visit, void *context)

@@ -24,9 +24,9 @@ size_t series_in_row(const struct record_type *type)
 	for (size_t i = 0; i < type->field_count; i++) {
 		const struct field *field = &type->fields[i];
 
-		/* A histogram also has +Inf, a sum and a count. */
+		/* A histogram also has a sum and a count. */
 		if (field->metric)
-			width += field->histogram ? field->histogram->bounds + 3 : 1;
+			width += field->histogram ? field->histogram->buckets + 2 : 1;
 	}
 	return width;
 }

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "commands/top/cells.h"
+#include "record/listed_probes.h"
 #include "util/units.h"
 #include "views/text.h"
 

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Turns each NAPI instance's running totals into an interval's records. */
-#include <json-c/json.h>
 #include <string.h>
 
 #include "host/clock.h"
 #include "probes/maps.h"
 #include "probes/napi/napi.h"
 #include "probes/session.h"
-#include "record/json.h"
 #include "record/types/promise.h"
 
 #define SCANS_WITH_READER 2
@@ -79,20 +77,6 @@ static struct num take_peak(struct batch_peak *reported, const struct batch_peak
 	return NUM_IF(fresh, peak->ns);
 }
 
-static struct json_object *histogram(const __u64 *durations)
-{
-	struct json_object *object = must_have(json_object_new_object());
-
-	for (unsigned int i = 0; i < DURATION_BUCKETS; i++) {
-		char limit[24] = "inf";
-
-		if (i < DURATION_BUCKETS - 1)
-			snprintf(limit, sizeof(limit), "%llu", duration_bucket_limit_ns(i));
-		json_add_number(object, limit, NUM_IF(durations[i], durations[i]));
-	}
-	return object;
-}
-
 static void emit_activity(struct probe_run *run, const struct instance *instance,
 			  const struct napi_counts *counts, struct num longest_batch_ns)
 {
@@ -119,10 +103,11 @@ static void emit_activity(struct probe_run *run, const struct instance *instance
 		record.resumes_deferral = NUM(episodes->ended[ENDED_DEFERRAL]);
 		record.resumes_disabled = NUM(episodes->ended[ENDED_DISABLED]);
 		record.suspended_ns = NUM(episodes->suspended_ns);
-		record.durations = histogram(episodes->durations);
+		record.durations.known = true;
+		for (size_t i = 0; i < DURATION_BUCKETS; i++)
+			record.durations.counts[i] = (int64_t)episodes->durations[i];
 	}
 	probe_emit(run, &napi_activity_type, &record.record);
-	json_object_put(record.durations);
 }
 
 static void emit_promises(struct probe_run *run, const struct instance *instance,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/types/napi.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "bpf/napi.h"
@@ -8,6 +9,13 @@
 
 /* An id changes whenever the link bounces. */
 #define QUEUE_LABELS "interface net_ns queue"
+
+const struct queue *record_queue(const struct record *record)
+{
+	static_assert(offsetof(struct queue, interface) == 0, "STARTS_QUEUE is on the interface");
+
+	return field_flagged(record, STARTS_QUEUE);
+}
 
 struct text512 queue_name(const struct queue *queue)
 {
@@ -123,8 +131,9 @@ const struct record_type napi_epoll_type = {
 #define POLLS(via) "slowpath_napi_polls_total{via=\"" via "\"}"
 #define RESUMES(reason) "slowpath_napi_resumes_total{reason=\"" reason "\"}"
 
-static const struct histogram episode_durations = { 1000, 4, DURATION_BUCKETS - 1, "suspended_ns",
-						    "how long suspension episodes lasted" };
+static_assert(DURATION_BUCKETS <= MAX_HISTOGRAM_BUCKETS, "the episodes' buckets do not fit");
+const struct histogram_shape episode_durations = { 1000, 4, DURATION_BUCKETS, "suspended_ns",
+						   "how long suspension episodes lasted" };
 
 static const struct field activity_fields[] = {
 	QUEUE_FIELDS(struct napi_activity, REQUIRED),

@@ -12,8 +12,8 @@ struct queue {
 };
 
 #define QUEUE_FIELDS(type, required)                                                              \
-	FIELD_AS("interface", type, queue.interface, KEY | (required), "the network device",      \
-		 NULL),                                                                           \
+	FIELD_AS("interface", type, queue.interface, KEY | STARTS_QUEUE | (required),             \
+		 "the network device", NULL),                                                     \
 		FIELD_AS("napi_id", type, queue.napi_id, KEY | (required), "the NAPI instance",   \
 			 NULL),                                                                   \
 		FIELD_AS("net_ns", type, queue.net_ns, KEY,                                       \
@@ -63,7 +63,7 @@ struct napi_activity {
 	struct num resumes_deferral;
 	struct num resumes_disabled;
 	struct num suspended_ns;
-	struct json_object *durations;
+	struct histogram durations;
 	struct num transitions_left_out;
 };
 
@@ -83,17 +83,14 @@ struct napi_resume {
 extern const struct record_type napi_settings_type, napi_epoll_type, napi_activity_type,
 	napi_suspend_type, napi_resume_type;
 
+extern const struct histogram_shape episode_durations;
+
 #define NAPI_RECORD_TYPES                                                               \
 	&napi_settings_type, &napi_epoll_type, &napi_activity_type, &napi_suspend_type, \
 		&napi_resume_type
 
 /* The queue of a record that has QUEUE_FIELDS, or NULL. */
-static inline const struct queue *record_queue(const struct record *record)
-{
-	const struct field *field = field_named(record->type, "napi_id");
-
-	return field ? container_of(field_in(record, field), struct queue, napi_id) : NULL;
-}
+const struct queue *record_queue(const struct record *record);
 
 /* "eth0 queue 2 (NAPI 8195)" */
 struct text512 queue_name(const struct queue *queue);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/types/process.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -28,7 +29,7 @@ struct text512 process_name(const struct process *process)
 
 const struct process *record_process(const struct record *record)
 {
-	const struct field *field = field_named(record->type, "container_id");
+	static_assert(offsetof(struct process, pid) == 0, "STARTS_PROCESS is on the pid");
 
-	return field ? container_of(field_in(record, field), struct process, container) : NULL;
+	return field_flagged(record, STARTS_PROCESS);
 }

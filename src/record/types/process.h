@@ -18,7 +18,7 @@ struct process {
 };
 
 #define PROCESS_FIELDS(type)                                                                       \
-	FIELD_AS("pid", type, process.pid, KEY, "process id on the host", NULL),                   \
+	FIELD_AS("pid", type, process.pid, KEY | STARTS_PROCESS, "process id on the host", NULL),  \
 		FIELD_AS("ns_pid", type, process.ns_pid, 0,                                        \
 			 "process id in its own pid namespace, if that differs", NULL),            \
 		FIELD_AS("parent_pid", type, process.parent_pid, 0, "its parent's id on the host", \

@@ -2,40 +2,9 @@
 #include "record/types/run.h"
 
 #include <inttypes.h>
-#include <json-c/json.h>
 #include <string.h>
 
 #include "util/units.h"
-
-struct text512 probe_of_signal(const char *signal)
-{
-	return format_text("%.*s", (int)strcspn(signal, "."), signal);
-}
-
-static struct json_object *probe_of(const struct header *header, const char *signal)
-{
-	return json_object_object_get(header->probes, probe_of_signal(signal).text);
-}
-
-static const char *listed_mechanism(const struct header *header, const char *signal)
-{
-	struct json_object *signals = json_object_object_get(probe_of(header, signal), "signals");
-	const char *dot = strchrnul(signal, '.');
-
-	return json_object_get_string(json_object_object_get(signals, dot + !!*dot));
-}
-
-const char *header_signal(const struct header *header, const char *signal)
-{
-	if (!probe_of(header, signal))
-		return NULL;
-	return listed_mechanism(header, signal) ?: SIGNAL_MISSING;
-}
-
-bool header_lacks(const struct header *header, const char *signal)
-{
-	return same_text(listed_mechanism(header, signal), SIGNAL_MISSING);
-}
 
 const char *header_kind(const struct header *header)
 {

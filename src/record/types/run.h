@@ -81,19 +81,6 @@ struct end {
 extern const struct record_type header_type, filter_match_type, late_interval_type, loss_type,
 	verdict_type, end_type;
 
-/* In a header's probes, what a signal has in place of a mechanism. */
-#define SIGNAL_MISSING "missing" /* no source could be attached */
-#define SIGNAL_ABSENT "absent"	 /* the kernel lacks the feature, so there is nothing to see */
-
-/* "vdso", from "vdso.calls" */
-struct text512 probe_of_signal(const char *signal);
-
-/* How a signal ("napi.suspension") attached, or NULL if its probe did not run. */
-const char *header_signal(const struct header *header, const char *signal);
-
-/* Whether the probe has this signal, and could attach no source of it. */
-bool header_lacks(const struct header *header, const char *signal);
-
 /* The command that wrote it. The reader gives every header one. */
 const char *header_kind(const struct header *header);
 

@@ -4,8 +4,7 @@
  * checked in turn, from the settings to who delivered the packets, and the first broken one
  * is the finding.
  */
-#include <math.h>
-
+#include "rules/napi/engaged.h"
 #include "rules/napi/suspension_demands.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -36,7 +35,7 @@ static bool nobody_prefers(struct queue_check *check)
 
 static bool never_suspends(struct queue_check *check)
 {
-	if (check->totals->suspends.value || check->totals->suspended_ns.value)
+	if (was_suspended(check->totals))
 		return false;
 	append(&check->finding->reason, "%s took %s of events, but no suspension was seen.",
 	       poller_name(check).text,
@@ -76,7 +75,7 @@ static bool mostly_timeouts(const struct napi_activity *totals, int64_t unseen)
 }
 
 /* A policy's own limit takes the place of this one. */
-static bool judges_timeouts(const struct queue_check *check)
+static bool limits_timeouts(const struct queue_check *check)
 {
 	return !instance_number(evaluation_instance(check->evaluation), MAX_SAFETY_TIMEOUT_SHARE)
 			.known;
@@ -84,7 +83,7 @@ static bool judges_timeouts(const struct queue_check *check)
 
 static bool times_out(struct queue_check *check)
 {
-	if (!judges_timeouts(check) || !mostly_timeouts(check->totals, 0))
+	if (!limits_timeouts(check) || !mostly_timeouts(check->totals, 0))
 		return false;
 	append(&check->finding->reason,
 	       "The safety timer ended %s of %s: %s takes longer over a batch than the suspend timeout of %s.",
@@ -149,25 +148,6 @@ static void describe_delivery(const struct queue_check *check)
 		       show_count(totals->packets_thread.value).text);
 }
 
-/*
- * Episodes also begin and end while softirq delivers every packet. The proof is that busy polls
- * deliver, or that the application polls between its batches and so has caught up.
- */
-static bool polls_prove_it(const struct queue_check *check, int64_t lost_polls,
-			   int64_t lost_batches)
-{
-	const struct napi_activity *totals = check->totals;
-	double packets = (double)check->packets, batches = (double)totals->batches.value;
-	double polls = (double)totals->polls_busy.value + (double)totals->polls_softirq.value +
-		       (double)totals->polls_thread.value;
-
-	packets += (double)lost_polls * (polls ? fmax(packets / polls, 1) : 1);
-	/* It takes a packet to make a batch, and most skipped runs are of other system calls. */
-	batches = fmax(batches, fmin(batches + (double)lost_batches, packets));
-	return (double)totals->packets_busy_poll.value >= packets / 10 ||
-	       (totals->polls_busy.value && (double)totals->polls_busy.value >= batches / 4);
-}
-
 static void require_traffic_and_polls(struct queue_check *check)
 {
 	int64_t lost_polls = evaluation_lost(check->evaluation, "napi.polls");
@@ -180,7 +160,7 @@ static void require_traffic_and_polls(struct queue_check *check)
 		conclude(check, RESULT_SKIP, "no_traffic");
 		if (add_clamped(check->packets, lost_polls) >= MIN_PACKETS_FOR_VERDICT)
 			doubt_finding(finding, lost_polls);
-	} else if (!polls_prove_it(check, 0, 0)) {
+	} else if (!suspension_engaged(check->totals, 0, 0)) {
 		append(&finding->reason,
 		       " It busy polled %s in %s batches, so nothing shows that suspension works here.",
 		       show_counted(check->totals->polls_busy.value, "time").text,
@@ -188,7 +168,7 @@ static void require_traffic_and_polls(struct queue_check *check)
 		append(&finding->remedy,
 		       "Only an epoll_wait that would block polls the queue, so turn off any spinning with a timeout of 0. Then check again, for longer and under load.");
 		conclude(check, RESULT_UNKNOWN, "few_busy_polls");
-	} else if (!polls_prove_it(check, lost_polls, lost_batches)) {
+	} else if (!suspension_engaged(check->totals, lost_polls, lost_batches)) {
 		doubt_finding(finding, lost_polls > lost_batches ? lost_polls : lost_batches);
 	}
 }
@@ -225,7 +205,7 @@ static void weigh_losses(const struct queue_check *check, bool (*link)(struct qu
 							  check->totals->resumes_deferral.value)
 		lost = episodes;
 	else if (link == engages && check->finding->result != RESULT_UNKNOWN &&
-		 judges_timeouts(check) && mostly_timeouts(check->totals, episodes))
+		 limits_timeouts(check) && mostly_timeouts(check->totals, episodes))
 		lost = episodes;
 	if (lost)
 		doubt_finding(check->finding, lost);

@@ -200,13 +200,6 @@ static void note_settings(struct queue_history *history, const struct napi_setti
 	history->removed = settings->removed.value;
 }
 
-static void add_activity(struct stretch *stretch, struct napi_activity activity)
-{
-	/* No rule reads the histogram, and a copy takes more memory than all the rest. */
-	activity.durations = NULL;
-	record_accumulate(&stretch->totals->record, &activity.record);
-}
-
 static void free_history(void *value)
 {
 	struct queue_history *history = value;
@@ -258,7 +251,7 @@ void queues_observe(void *state, const struct record *record)
 	if (set && set->prefer_busy_poll.value)
 		note_preferring(queues, history, set);
 	if (history && activity)
-		add_activity(&history->current, *activity);
+		record_accumulate(&history->current.totals->record, record);
 	else if (history && set)
 		record_keep(set->prefer_busy_poll.value ? &history->preferring
 							: &history->indifferent,

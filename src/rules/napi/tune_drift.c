@@ -92,9 +92,7 @@ static struct num wanted(const struct tune_drift_state *state, const struct reco
 
 static struct num actual(const struct record *record, enum tunable tunable)
 {
-	const struct field *field = field_named(record->type, tunables[tunable].field);
-
-	return *(struct num *)field_in(record, field);
+	return record_number(record, tunables[tunable].field);
 }
 
 /* How one queue or epoll set differs from the policy. */

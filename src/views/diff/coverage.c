@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <json-c/json.h>
 
+#include "record/listed_probes.h"
 #include "views/diff/compare.h"
 
 #define MAX_PROBES 16
@@ -37,22 +38,16 @@ static void compare_endings(struct comparison *comparison)
 		       "A recording that is not whole may lack what was to be compared. Record it again.");
 }
 
-static bool has_probe(const struct digest *digest, const char *name)
-{
-	return json_object_object_get_ex(digest->header->probes, name, NULL);
-}
-
 static void compare_probes(struct comparison *comparison, const struct digest *digest)
 {
 	int count = 0;
 
-	json_object_object_foreach(digest->header->probes, name, probe) {
-		bool in_old = has_probe(comparison->old, name),
-		     in_new = has_probe(comparison->new, name);
+	for_each_listed_probe(probe, digest->header) {
+		bool in_old = header_lists_probe(comparison->old->header, probe.name),
+		     in_new = header_lists_probe(comparison->new->header, probe.name);
 
-		(void)probe;
 		if (in_old != in_new && count++ < MAX_PROBES)
-			settle(add_gap(comparison, format_text("%s probe", name).text,
+			settle(add_gap(comparison, format_text("%s probe", probe.name).text,
 				       in_old ? "ran" : "did not run",
 				       in_new ? "ran" : "did not run"),
 			       OUTCOME_UNKNOWN, "Record both with the same --probe.");

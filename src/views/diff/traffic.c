@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "record/listed_probes.h"
+#include "rules/napi/engaged.h"
 #include "rules/napi/queues.h"
 #include "views/diff/rates.h"
 #include "views/page/page.h"
@@ -12,8 +14,8 @@
 #define MIN_TIMEOUT_RATE 1
 
 struct delivery {
-	double packets, busy, polls, episodes, timeouts;
-	bool suspended;
+	struct napi_activity sum;
+	double packets, busy;
 	struct share_moments moments;
 	int queues;
 };
@@ -31,11 +33,8 @@ static void add_queue(struct delivery *delivery, const struct queue_total *total
 	delivery->queues++;
 	delivery->packets += (double)total->ranked.weight;
 	delivery->busy += (double)sum->packets_busy_poll.value;
-	delivery->polls += (double)sum->polls_busy.value + (double)sum->polls_softirq.value +
-			   (double)sum->polls_thread.value;
-	delivery->episodes += (double)sum->suspends.value;
-	delivery->timeouts += (double)sum->resumes_timeout.value;
-	delivery->suspended |= sum->suspends.value || sum->suspended_ns.value;
+	delivery->sum.record.type = &napi_activity_type;
+	record_accumulate(&delivery->sum.record, &sum->record);
 	delivery->moments.intervals += total->moments.intervals;
 	delivery->moments.busy_busy += total->moments.busy_busy;
 	delivery->moments.busy_all += total->moments.busy_all;
@@ -73,11 +72,9 @@ static bool has_traffic(const struct delivery *delivery)
 	return delivery->packets >= MIN_PACKETS_FOR_VERDICT;
 }
 
-/* Episodes also begin and end on a queue whose settings let interrupts straight back in. */
 static bool is_engaged(const struct delivery *delivery)
 {
-	return delivery->suspended && delivery->busy >= MIN_PACKETS_FOR_VERDICT &&
-	       delivery->busy >= MIN_SHARE_CHANGE * delivery->packets;
+	return suspension_engaged(&delivery->sum, 0, 0);
 }
 
 struct share_estimate {
@@ -90,8 +87,8 @@ static struct share_estimate share_of(const struct digest *digest, const struct 
 {
 	const struct share_moments *sums = &delivery->moments;
 	double packets = delivery->packets, value = delivery->busy / packets;
-	double per_poll = delivery->polls ? fmax(packets / delivery->polls, 1) : 1;
-	double unseen = (double)digest->lost.polls * per_poll + (double)digest->queues.error;
+	double unseen =
+		unseen_packets(&delivery->sum, digest->lost.polls) + (double)digest->queues.error;
 	double scatter =
 		sums->busy_busy - 2 * value * sums->busy_all + value * value * sums->all_all;
 
@@ -131,8 +128,8 @@ static void check_share(const struct comparison *comparison, const struct pairin
 		settle(change, OUTCOME_UNKNOWN, "Polls went unseen, which could change that.");
 	else if (old.high < limit_from(new.low, new, old, threshold))
 		change->outcome = OUTCOME_IMPROVEMENT;
-	if (change->outcome == OUTCOME_REGRESSION &&
-	    pairing->new.suspended &&new_rate < old_rate / 2)
+	if (change->outcome == OUTCOME_REGRESSION && was_suspended(&pairing->new.sum) &&
+	    new_rate < old_rate / 2)
 		settle(change, OUTCOME_UNKNOWN,
 		       "Traffic fell from %s to %s packets a second, and at light load suspension is meant to fall back to interrupts.",
 		       show_figure(old_rate).text, show_figure(new_rate).text);
@@ -159,13 +156,13 @@ static void compare_share(struct comparison *comparison, const struct pairing *p
 
 static const char *suspension_state(const struct delivery *delivery)
 {
-	return is_engaged(delivery) ? "engaged" : delivery->suspended ? "brief" : "none";
+	return is_engaged(delivery) ? "engaged" : was_suspended(&delivery->sum) ? "brief" : "none";
 }
 
 static struct counted timeouts_in(const struct digest *digest, const struct delivery *delivery)
 {
-	return (struct counted){ delivery->timeouts, digest_seconds(digest),
-				 (double)digest->lost.episodes };
+	return (struct counted){ (double)delivery->sum.resumes_timeout.value,
+				 digest_seconds(digest), (double)digest->lost.episodes };
 }
 
 static void compare_suspension(struct comparison *comparison, const struct pairing *pairing,
@@ -174,22 +171,23 @@ static void compare_suspension(struct comparison *comparison, const struct pairi
 	const struct delivery *old = &pairing->old, *new = &pairing->new;
 	struct change *change;
 
-	if (!has_traffic(old) || !has_traffic(new) || (!old->suspended && !new->suspended))
+	if (!has_traffic(old) || !has_traffic(new) ||
+	    (!was_suspended(&old->sum) && !was_suspended(&new->sum)))
 		return;
 	change = add_change(comparison, MEASURE_SUSPENSION, "%s", name);
 	set_states(change, suspension_state(old), suspension_state(new));
-	if (is_engaged(old) && !new->suspended &&
-	    (double)comparison->new->lost.episodes >= fmax(old->episodes, 1))
+	if (is_engaged(old) && !was_suspended(&new->sum) &&
+	    (double)comparison->new->lost.episodes >= fmax((double)old->sum.suspends.value, 1))
 		settle(change, OUTCOME_UNKNOWN, "Episodes may have gone unseen in the new run.");
-	else if (is_engaged(old) && !new->suspended)
+	else if (is_engaged(old) && !was_suspended(&new->sum))
 		settle(change, OUTCOME_REGRESSION, "%s",
 		       same_text(header_signal(comparison->new->header, "napi.suspension"),
 				 SIGNAL_ABSENT)
 			       ? "The new kernel has no IRQ suspension."
 			       : "Interrupts are no longer suspended; slowpath report shows the queue's settings.");
-	else if (is_engaged(new) && !old->suspended)
+	else if (is_engaged(new) && !was_suspended(&old->sum))
 		change->outcome = OUTCOME_IMPROVEMENT;
-	if (!old->suspended || !new->suspended)
+	if (!was_suspended(&old->sum) || !was_suspended(&new->sum))
 		return;
 	change = add_change(comparison, MEASURE_TIMEOUTS, "%s", name);
 	compare_rates(comparison, change, timeouts_in(comparison->old, old),

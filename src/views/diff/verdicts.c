@@ -2,6 +2,7 @@
 /* Rules that fail now and did not before, or that fail worse. */
 #include <math.h>
 
+#include "record/listed_probes.h"
 #include "views/diff/compare.h"
 
 struct verdicts_side {

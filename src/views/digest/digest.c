@@ -2,12 +2,12 @@
 #include "views/digest/digest.h"
 
 #include <errno.h>
-#include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "host/recording/reader.h"
+#include "record/listed_probes.h"
 #include "record/types/clock.h"
 #include "record/types/names.h"
 #include "record/types/promise.h"

@@ -89,19 +89,11 @@ static void add_callers(struct json_object *list, const struct digest *digest)
 
 static void add_queue(struct json_object *item, const struct queue_total *queue)
 {
-	struct json_object *durations;
-
 	add_fields(item, &queue->sum.record);
-	if (!queue->sum.suspends.known)
-		return;
-	durations = must_have(json_object_new_object());
-	json_object_object_add(item, "durations", durations);
-	for (size_t i = 0; i < EPISODE_BUCKETS; i++)
-		json_add_number(durations,
-				i < EPISODE_BUCKETS - 1
-					? format_text("%lld", (long long)episode_limit_ns(i)).text
-					: "inf",
-				NUM_IF(queue->episodes[i], queue->episodes[i]));
+	if (queue->sum.suspends.known)
+		json_object_object_add(
+			item, "durations",
+			histogram_to_json(&episode_durations, &queue->sum.durations));
 }
 
 struct json_object *describe_digest(const struct digest *digest)

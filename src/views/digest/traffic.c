@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "views/digest/traffic.h"
 
-#include <json-c/json.h>
 #include <stdlib.h>
 
 #include "views/digest/calls.h"
@@ -41,27 +40,6 @@ void traffic_note_settings(struct ranking *queues, const struct napi_settings *s
 			     tuning_name(settings).text);
 }
 
-int64_t episode_limit_ns(size_t bucket)
-{
-	return NSEC_PER_USEC << (2 * bucket);
-}
-
-static void add_episodes(int64_t *episodes, struct json_object *durations)
-{
-	json_object_object_foreach(durations, limit, count) {
-		int64_t limit_ns;
-		size_t bucket = 0;
-
-		if (parse_integer(limit, 0, INT64_MAX, &limit_ns))
-			limit_ns = INT64_MAX;
-		while (bucket < EPISODE_BUCKETS - 1 && limit_ns > episode_limit_ns(bucket))
-			bucket++;
-		if (json_object_get_int64(count) > 0)
-			episodes[bucket] =
-				add_clamped(episodes[bucket], json_object_get_int64(count));
-	}
-}
-
 void activity_amounts(const struct napi_activity *activity, double amounts[QUEUE_SERIES])
 {
 	amounts[BUSY_PACKETS] = (double)activity->packets_busy_poll.value;
@@ -75,13 +53,9 @@ void traffic_add(struct ranking *queues, const struct header *header,
 {
 	struct queue_total *total = total_of(queues, &activity->queue);
 	double amounts[QUEUE_SERIES], all = (double)activity_packets(activity);
-	struct napi_activity counts = *activity;
 
-	counts.durations = NULL;
-	record_accumulate(&total->sum.record, &counts.record);
+	record_accumulate(&total->sum.record, &activity->record);
 	total->ranked.weight = activity_packets(&total->sum);
-	if (activity->durations)
-		add_episodes(total->episodes, activity->durations);
 	if (all && total->next_tuning) {
 		free(total->tuning);
 		total->tuning = total->next_tuning;

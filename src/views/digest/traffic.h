@@ -8,9 +8,6 @@
 #include "util/units.h"
 #include "views/digest/series.h"
 
-/* Episodes of up to 1 us, 4 us, 16 us and so on; the last has no bound. */
-#define EPISODE_BUCKETS 13
-
 enum queue_series {
 	BUSY_PACKETS,
 	SOFTIRQ_PACKETS,
@@ -25,12 +22,11 @@ struct share_moments {
 };
 
 struct queue_total {
-	struct ranked ranked;	  /* the packets */
-	struct napi_activity sum; /* without durations */
+	struct ranked ranked; /* the packets */
+	struct napi_activity sum;
 	struct text64 interface;
 	char *tuning; /* the settings under which it last had traffic; may be NULL */
 	char *next_tuning;
-	int64_t episodes[EPISODE_BUCKETS];
 	struct share_moments moments;
 	struct span interval;
 	struct series *series; /* by enum queue_series; NULL if it was idle, or none was wanted */
@@ -40,8 +36,6 @@ struct ranking traffic_ranking(void);
 void traffic_note_settings(struct ranking *queues, const struct napi_settings *settings);
 void traffic_add(struct ranking *queues, const struct header *header,
 		 const struct napi_activity *activity, bool with_series);
-
-int64_t episode_limit_ns(size_t bucket);
 
 /* In the order of enum queue_series. */
 void activity_amounts(const struct napi_activity *activity, double amounts[QUEUE_SERIES]);
