@@ -79,11 +79,12 @@ static int parse_min_rate(const struct option_spec *spec, const char *text, void
 
 const struct option_spec document_option_specs[] = {
 	{ "json", 0, NULL, "the same as --format json", parse_flag, AT(json) },
-	{ "output", 'o', "FILE", "write to this file, in the format that its ending names",
+	{ "output", 'o', "FILE", "write to this file, in the format given by its extension",
 	  parse_text, AT(output) },
 	{ "policy", 0, "FILE", "judge by this policy, and not by the recording's own verdicts",
 	  parse_text, AT(policy_path) },
-	{ "threshold", 0, "PERCENT", "how much worse is a regression; or MEASURE=PERCENT for one",
+	{ "threshold", 0, "PERCENT",
+	  "the change that counts as a regression; MEASURE=PERCENT sets one measure",
 	  parse_threshold, AT(thresholds), .repeatable = true },
 	{ "min-rate", 0, "N", "ignore a rise of up to N clock system calls a second (default: 100)",
 	  parse_min_rate, AT(thresholds.min_rate) },
@@ -116,7 +117,7 @@ static int choose_format(const struct command_line *line, struct document *docum
 	if (same_text(dot, ".zst") || (!name && same_text(dot, ".jsonl")))
 		return fail(
 			EINVAL,
-			"-o %s is named like a recording, and %s writes none; give another ending",
+			"-o %s is named like a recording, and %s writes none; give another extension",
 			document->output, line->name);
 	name = same_text(name, "md") ? "markdown" : name ?: "text";
 	if (!list_has(document->formats, " ", name))

@@ -232,7 +232,7 @@ int run_into(const struct run_options *options, struct sink *sink, struct output
 	if (!error && scope->interface && !filter.interface_seen)
 		return fail(
 			ENODEV,
-			"no interface %s with a NAPI instance was seen in this run; the napi.settings records of a run without --interface name those there are",
+			"no interface %s with a NAPI instance was seen in this run; to list the interfaces, run without --interface and read the napi.settings records",
 			scope->interface);
 	return error ? error : close_error;
 }

@@ -6,9 +6,9 @@
 const struct subcommand subcommands[] = {
 	{ "doctor", "show this host's state now, and what is wrong with it", command_doctor },
 	{ "trace", "show events and periodic counts, then a summary", command_trace },
-	{ "top", "show the same as a live screen", command_top },
+	{ "top", "show events and counts on a live screen", command_top },
 	{ "check", "give verdicts on this host, or on a recording", command_check },
-	{ "verify", "provoke the kernel's promises, and judge whether it keeps them",
+	{ "verify", "test whether the kernel keeps its promises about clocks and IRQs",
 	  command_verify },
 	{ "bench", "measure what each clock costs here", command_bench },
 	{ "tune", "show, apply or undo NAPI and epoll settings", command_tune },

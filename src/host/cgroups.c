@@ -50,7 +50,7 @@ int cgroup_find_id(const char *path, uint64_t *id)
 		if (!found)
 			return fail(
 				ENOENT,
-				"there is no cgroup %s under %s; a process's own is on the \"0::\" line of /proc/PID/cgroup",
+				"there is no cgroup %s under %s; a process's cgroup is on the \"0::\" line of /proc/PID/cgroup",
 				path, mount_points[i]);
 		*id = status.st_ino;
 		return 0;

@@ -198,8 +198,9 @@ static int remove_if_shared(struct directory_entry *place)
 	    (!is_foreign(&place->status) && place->status.st_nlink == 1))
 		return 0;
 	if (unlinkat(place->directory, place->name, 0))
-		return object(place,
-			      "it is another user's or has a second name, and cannot be replaced");
+		return object(
+			place,
+			"it is another user's or has another hard link, and cannot be replaced");
 	place->exists = false;
 	return 0;
 }

@@ -58,7 +58,7 @@ const char *tuning_flaw(const struct num values[TUNABLES])
 	struct num suspend = values[TUNE_IRQ_SUSPEND_TIMEOUT];
 
 	if (suspend.value && (is_zero(defer) || is_zero(gro)))
-		return "IRQ suspension starts from deferral, so defer-hard-irqs and gro-flush-timeout must both be above 0";
+		return "IRQ suspension needs interrupt deferral, so defer-hard-irqs and gro-flush-timeout must both be above 0";
 	if (suspend.value && gro.known && suspend.value <= gro.value)
 		return "irq-suspend-timeout must be longer than gro-flush-timeout, since it covers a whole batch";
 	if (suspend.value && is_zero(values[TUNE_PREFER_BUSY_POLL]))

@@ -29,7 +29,7 @@ static bool evaluate_rule(struct evaluation *evaluation, const struct rule *rule
 		append(&finding->remedy, "Record again with --probe %s.", chosen);
 	} else if (!strcmp(mechanism, SIGNAL_MISSING)) {
 		finding = add_finding(evaluation, RESULT_UNKNOWN, "host");
-		append(&finding->reason, "No source of %s could be attached.", rule->signal);
+		append(&finding->reason, "No hook for %s could be attached.", rule->signal);
 		append(&finding->remedy, "The first lines of slowpath trace --probe %s say why.",
 		       probe.text);
 	} else {

@@ -103,7 +103,7 @@ void explain_no_process(struct finding *finding, const struct evaluation *evalua
 void explain_no_queue(struct finding *finding, const struct selector *selector)
 {
 	append(&finding->reason, "No such queue was seen.");
-	append(&finding->remedy, "slowpath tune lists the queues there are.");
+	append(&finding->remedy, "Run slowpath tune to list the queues.");
 	if (selector->queue.known)
 		append(&finding->remedy,
 		       " Where a driver does not number its queues, name the interface alone.");

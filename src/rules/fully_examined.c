@@ -42,8 +42,8 @@ static bool check_probe(const struct listed_probe *probe, struct evaluation *eva
 			finding = add_finding(evaluation,
 					      probe->optional ? RESULT_SKIP : RESULT_UNKNOWN,
 					      "%s probe", probe->name);
-		append(&finding->reason, "%s %s", finding->reason ? "," : "Nothing can attach for",
-		       signal.name);
+		append(&finding->reason, "%s %s",
+		       finding->reason ? "," : "No hook could be attached for", signal.name);
 	}
 	if (!finding)
 		return false;
@@ -71,7 +71,7 @@ static void evaluate(void *context, struct evaluation *evaluation)
 
 	finding = add_finding(evaluation, RESULT_UNKNOWN, "host");
 	if (!state->is_doctors) {
-		append(&finding->reason, "This recording is not a report of doctor's.");
+		append(&finding->reason, "This recording was not made by slowpath doctor.");
 		append(&finding->remedy, "Judge it with slowpath check --input.");
 	} else if (state->omissions) {
 		append(&finding->reason, "%s", state->omissions);

@@ -89,15 +89,15 @@ static struct finding *weigh(struct promise *promise, struct evaluation *evaluat
 		       promise->unmeasured->remedy
 			       ?: "Run slowpath verify again, as root, while the CPUs have time to spare.");
 	} else if (promise->trials_kept) {
-		append(&finding->reason, "Kept in %s: %s.",
+		append(&finding->reason, "The kernel kept this promise in %s: %s.",
 		       show_counted(promise->trials_kept, "trial").text, finding->rule->help);
 	} else if (promise->doubt) {
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason, "%s", promise->doubt);
 		append(&finding->remedy,
-		       "Settle it with slowpath verify, while the CPUs have time to spare.");
+		       "To find out, run slowpath verify while the CPUs have time to spare.");
 	} else if (promise->times_kept) {
-		append(&finding->reason, "Seen kept %s: %s.",
+		append(&finding->reason, "The kernel was seen to keep this promise %s: %s.",
 		       show_counted(promise->times_kept, "time").text, finding->rule->help);
 	} else if (promise->inapplicable) {
 		finding->result = RESULT_SKIP;
@@ -105,7 +105,7 @@ static struct finding *weigh(struct promise *promise, struct evaluation *evaluat
 	} else {
 		finding->result = RESULT_SKIP;
 		append(&finding->reason,
-		       "Nothing in this run put the kernel's promise to the test; slowpath verify does.");
+		       "Nothing in this run tested this promise of the kernel's; slowpath verify does.");
 	}
 	add_evidence(finding, "trials_kept", NUM(promise->trials_kept));
 	add_evidence(finding, "trials_broken", NUM(promise->trials_broken));

@@ -70,7 +70,7 @@ static void explain_no_match(struct finding *finding, const struct evaluation *e
 	       "No %s that slowpath saw matched %s, so there was nothing to judge.",
 	       scope == SCOPE_PROCESS ? "process" : "receive queue", filter);
 	if (scope == SCOPE_INTERFACE) {
-		replace_text(&finding->remedy, "slowpath tune lists the queues there are.");
+		replace_text(&finding->remedy, "Run slowpath tune to list the queues.");
 	} else if (match && match->nearest) {
 		append(&finding->reason, " The nearest match is %s.", match->nearest);
 		replace_text(&finding->remedy,

@@ -34,7 +34,10 @@ def test_k3_two_writers_compete_and_a_reader_does_not(guest, attach):
     verdict = run.verdict(RULE, result="fail")
     assert verdict["evidence"]["competing"] == 2
     assert "host-ntp (pid" in verdict["reason"] and "+5.000 ppm" in verdict["reason"]
-    assert "boxed-ntp (pid" in verdict["reason"] and "1 in its namespace" in verdict["reason"]
+    assert (
+        "boxed-ntp (pid" in verdict["reason"]
+        and "pid 1 inside its pid namespace" in verdict["reason"]
+    )
     assert "reader" not in verdict["reason"] and run.status == 1
 
 

@@ -21,7 +21,7 @@ def test_v2_booted_with_an_unstable_tsc(guest):
         report = examine(machine)
         verdict = report.verdict(RULE, result="fail", subject="hpet")
         assert '"Marking TSC unstable due to boot parameter"' in verdict["reason"]
-        assert "not any application's" in verdict["reason"] and "tsc=unstable" in verdict["remedy"]
+        assert "not an application" in verdict["reason"] and "tsc=unstable" in verdict["remedy"]
         assert (
             live.check(machine, "true", "--probe clock").verdict(RULE)["remedy"]
             == verdict["remedy"]

@@ -56,7 +56,7 @@ def words_of(text):
 def rendered(run, prefix):
     def render(page):
         path = prefix / f"share/man/man{page[-1]}/{page}"
-        done = run("groff", "-k", "-man", "-ww", "-Tutf8", "-P-cbou", path)
+        done = run("groff", "-k", "-t", "-man", "-ww", "-Tutf8", "-P-cbou", path)
         assert done.stderr == ""
         return done.stdout
 

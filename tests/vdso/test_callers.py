@@ -91,7 +91,7 @@ def test_v1_a_switch_to_hpet_under_a_read_loop(guest):
     cost_ns = run.total("vdso.syscalls", "cost_ns", pid=pid)
     assert verdict["evidence"]["cost_ns"] == cost_ns > count
     assert re.search(r"a second.*of CPU time.*stamp_through_libc in libstamp.so", verdict["reason"])
-    assert "the host's doing" in verdict["remedy"]
+    assert "The cause is the host" in verdict["remedy"]
     assert run.verdict("clocksource-vdso")["result"] == "fail"
     assert ("main.stampThroughRuntime", "app-go-stripped") in callers(run, reason="clocksource")
 

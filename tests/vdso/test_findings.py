@@ -139,7 +139,7 @@ def in_intervals(moments, interval, seconds):
 def test_a_burst_that_straddles_intervals_does_not_pass(interval, ends, count):
     moments = [ends[n % 2] for n in range(count)]
     verdict = in_intervals(moments, interval, 60).verdict(RULE)
-    assert verdict["result"] == "unknown" and "those of app are over" in verdict["reason"]
+    assert verdict["result"] == "unknown" and "the calls of app would be over" in verdict["reason"]
     assert in_intervals(moments[:100], interval, 60).verdict(RULE)["result"] == "pass"
 
 

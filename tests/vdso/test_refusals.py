@@ -51,7 +51,9 @@ def test_every_refused_call_is_counted(guest, attach):
     for key, count in made.items():
         assert count - run.end["lost"] <= counted.get(key, 0) <= count, key
     failed = run.of("verdict", rule="vdso-fallbacks", result="fail")
-    assert any("errno" in v["subject"] and "was refused the time" in v["reason"] for v in failed)
+    assert any(
+        "errno" in v["subject"] and "could not read the clock" in v["reason"] for v in failed
+    )
 
 
 @pytest.mark.kernels("6.1", "7.x")

@@ -11,7 +11,7 @@ bench-programs:
 	tools/deps build demo lab bench
 	$(MAKE) $(PARALLEL) workloads $(BUILD)/workloads/asking $(BUILD)/bench/syscost $(BUILD)/bench/floor
 
-bench: bench-native bench-serve bench-guest ## print the tables of docs/overhead.md
+bench: bench-native bench-serve bench-guest ## print the overhead tables of docs/measurements.md
 
 bench-native: bench-programs ## only those timed on this machine, which should be idle
 	for measure in startup paired throughput; do tools/bench/overhead $$measure || exit; done

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-soak: ## run the loads of docs/limits.md at full size, here and in a guest
+soak: ## run the loads of docs/measurements.md at full size, here and in a guest
 	tools/deps build demo lab test kernel
 	$(MAKE) $(PARALLEL) workloads
 	$(PYTEST) tests/abuse/soak.py $(ARGS)

@@ -23,7 +23,7 @@ static const struct option_spec own_specs[] = {
 	  AT(policy) },
 	{ "validate", 0, NULL, "only read the policy and say what it means; needs no root",
 	  parse_flag, AT(validate) },
-	{ "list-rules", 0, NULL, "list the rules, and what a policy can say of each", parse_flag,
+	{ "list-rules", 0, NULL, "list the rules, with the policy keys of each", parse_flag,
 	  AT(list_rules) },
 	{ 0 },
 };

@@ -72,7 +72,7 @@ int command_diff(int argc, char **argv)
 			(const struct example[]){
 				{ "before.jsonl after.jsonl", "say what got worse" },
 				{ "--threshold cost=5% a.jsonl b.jsonl -o diff.md",
-				  "hold bench to 5%, and write Markdown" },
+				  "flag a clock read that is over 5% slower, and write Markdown" },
 				{ 0 },
 			},
 	};

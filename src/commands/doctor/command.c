@@ -76,7 +76,7 @@ int command_doctor(int argc, char **argv)
 		.usage = "[OPTIONS]",
 		.about =
 			"Show the state of this host's clocks, time namespaces and receive queues, what is wrong with it,\n"
-			"and which probes can attach. Without privileges it gives what it can, and says what it left out.",
+			"and which probes can attach. Without privileges it shows what it can, and says what it left out.",
 		.groups =
 			(const struct option_group[]){
 				{ output_option_specs, &options },

@@ -279,7 +279,8 @@ void scan_processes(struct host_scan *scan, bool scanned)
 				.text,
 			"the kernel shows them only to a process that may trace them (CAP_SYS_PTRACE)");
 	else if (!walk.examined && !scanned)
-		scan_omit(scan, "time namespaces", "proc has no process with links in its ns");
+		scan_omit(scan, "time namespaces",
+			  "no process under proc has links in its ns directory");
 	hash_map_clear(&walk.namespaces, free_namespace);
 	hash_map_clear(&walk.mount_namespaces, NULL);
 	hash_map_clear(&walk.offsets, NULL);

@@ -24,7 +24,7 @@ static void say_dropped(const struct page *page, const struct ranking *ranking, 
 	if (ranking->dropped)
 		page_say(
 			page, TONE_QUIET,
-			"Over %s %s were seen, so the smallest were set aside, with %s %s. A count above may be short by up to %s.",
+			"Over %s %s were seen, so the smallest were left out, with %s %s. A count above may be short by up to %s.",
 			show_count((int64_t)ranking->limit).text, names,
 			show_count(ranking->dropped).text, things, show_count(ranking->error).text);
 }

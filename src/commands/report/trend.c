@@ -249,9 +249,9 @@ static void print_drift(const struct page *page, struct comparison *whole)
 	const struct change *worst = hash_map_next(&whole->changes, NULL);
 
 	if (outcome == OUTCOME_SAME || !worst)
-		page_say(page, TONE_GOOD, "The last against the first: no regression.");
+		page_say(page, TONE_GOOD, "The last compared with the first: no regression.");
 	else
-		page_say(page, outcome_tones[outcome], "The last against the first: %s (%s).",
+		page_say(page, outcome_tones[outcome], "The last compared with the first: %s (%s).",
 			 outcome_names[outcome], summarise_change(worst).text);
 	comparison_release(whole);
 }
@@ -263,7 +263,7 @@ static void print_page(const struct page *page, struct trend *trend, struct comp
 		 trend->regressions ? TONE_BAD
 		 : trend->unknowns  ? TONE_UNSURE
 				    : TONE_GOOD,
-		 "Each against the one before: %zu regressed, %zu unknown, %zu no worse.",
+		 "Each compared with the one before: %zu regressed, %zu unknown, %zu no worse.",
 		 trend->regressions, trend->unknowns,
 		 trend->count - 1 - trend->regressions - trend->unknowns);
 	if (trend->count > 2)

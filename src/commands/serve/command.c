@@ -57,11 +57,11 @@ static const struct option_spec server_specs[] = {
 	  AT(policy) },
 	{ "window", 0, "TIME", "how far back verdicts and flight recordings reach (default: 5m)",
 	  parse_period, AT(window_ns) },
-	{ "history-size", 0, "SIZE", "the most memory for the window's records (default: 16M)",
+	{ "history-size", 0, "SIZE", "memory limit for the window's records (default: 16M)",
 	  parse_size, AT(history_bytes) },
 	{ "flight-dir", 0, "DIR", "save the window here when a rule starts failing, and on SIGUSR1",
 	  parse_text, AT(flight_directory) },
-	{ "flight-max-size", 0, "SIZE", "the most disk for those recordings (default: 100M)",
+	{ "flight-max-size", 0, "SIZE", "disk space limit for those recordings (default: 100M)",
 	  parse_size, AT(flight_bytes) },
 	{ 0 },
 };

@@ -338,7 +338,7 @@ int flight_open(struct flight_recorder *recorder)
 	    (status.st_mode & (S_IRWXU | S_IWGRP | S_IWOTH)) != S_IRWXU)
 		return fail(
 			EPERM,
-			"%s must belong to this user, who alone can write to it; give --flight-dir a new directory, such as %s/flight",
+			"%s must belong to this user and be writable by nobody else; give --flight-dir a new directory, such as %s/flight",
 			recorder->path, recorder->path);
 	if (flock(recorder->directory, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 		return fail(

@@ -182,7 +182,7 @@ static const struct own_metric metrics[] = {
 	    "connections closed for being too slow, too long or too many" },
 	  clients_dropped },
 	{ { "slowpath_log_lines_dropped_total", "counter", "",
-	    "lines left out of the log because standard error took no more" },
+	    "lines left out of the log because standard error was not being read" },
 	  lines_dropped },
 };
 

@@ -62,7 +62,7 @@ static void drain(int wait_ms)
 	if (queue.used || queue.admitted == queue.dropped)
 		return;
 	enqueue(format_text(
-			"slowpath: warning: the log lacks %s here, as standard error took no more; /verdicts has the current verdicts\n",
+			"slowpath: warning: the log lacks %s here, because standard error was not being read; /verdicts has the current verdicts\n",
 			show_counted(queue.dropped - queue.admitted, "line").text)
 			.text);
 	queue.admitted = queue.dropped;

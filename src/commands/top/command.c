@@ -29,7 +29,7 @@ static const struct option_spec order_specs[] = {
 static void more_help(void)
 {
 	print_probe_help();
-	puts("\nKeys: q quits, space pauses, s takes the next order, and c, r, t, i or n picks one.");
+	puts("\nKeys: q quits, space pauses, s changes the sort order, and c, r, t, i or n picks an order.");
 }
 
 static int top(const struct run_options *options, enum model_order order)

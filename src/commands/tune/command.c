@@ -25,7 +25,8 @@ static int parse_id(const struct option_spec *spec, const char *text, void *valu
 
 	id->known = true;
 	if (parse_integer(text, 0, UINT32_MAX, &id->value))
-		return fail(EINVAL, "--%s %s is not a number from 0 up; slowpath tune lists them",
+		return fail(EINVAL,
+			    "--%s %s is not a whole number of 0 or more; slowpath tune lists them",
 			    spec->name, text);
 	return 0;
 }
@@ -76,23 +77,26 @@ static int parse_tunable(const struct option_spec *spec, const char *text, void 
 #define OVERRIDE(tunable) parse_tunable, AT(tuning.overrides[tunable])
 
 static const struct option_spec specs[] = {
-	{ "interface", 0, "NAME", "this device's queues, in the processes' namespace or else here",
+	{ "interface", 0, "NAME",
+	  "this device's queues, in the processes' network namespace or else in this one",
 	  parse_text, AT(tuning.interface) },
 	{ "queue", 0, "N", "only this receive queue", parse_id, AT(tuning.queue) },
-	{ "napi-id", 0, "ID", "only this NAPI instance, where the driver numbers no queues",
-	  parse_id, AT(request.napi_id) },
+	{ "napi-id", 0, "ID",
+	  "only this NAPI instance, for a driver that does not number its queues", parse_id,
+	  AT(request.napi_id) },
 	{ "pid", 0, "LIST", "the epoll sets of these processes and their descendants", parse_pids,
 	  AT(request.scope), .repeatable = true },
-	{ "comm", 0, "NAME", "those of processes with this name", parse_text,
+	{ "comm", 0, "NAME", "the epoll sets of processes with this name", parse_text,
 	  AT(request.scope.comm) },
-	{ "cgroup", 0, "PATH", "those of processes in or below this cgroup (v2)", parse_text,
-	  AT(request.scope.cgroup) },
-	{ "unit", 0, "NAME", "those of this systemd unit", parse_text, AT(request.scope.unit) },
-	{ "container", 0, "NAME", "those of the container with this name or id", parse_text,
-	  AT(request.scope.container) },
+	{ "cgroup", 0, "PATH", "the epoll sets of processes in or below this cgroup (v2)",
+	  parse_text, AT(request.scope.cgroup) },
+	{ "unit", 0, "NAME", "the epoll sets of this systemd unit", parse_text,
+	  AT(request.scope.unit) },
+	{ "container", 0, "NAME", "the epoll sets of the container with this name or id",
+	  parse_text, AT(request.scope.container) },
 	{ "mode", 0, "MODE", "a set of values; see below", parse_mode, AT(tuning.mode),
 	  .choices = "base defer napibusy fullbusy suspend" },
-	{ "defer-hard-irqs", 0, "N", "empty polls before a queue's interrupts return",
+	{ "defer-hard-irqs", 0, "N", "empty polls before a queue's interrupts are enabled again",
 	  OVERRIDE(TUNE_DEFER_HARD_IRQS) },
 	{ "gro-flush-timeout", 0, "TIME", "the time between those polls, such as 20us",
 	  OVERRIDE(TUNE_GRO_FLUSH_TIMEOUT) },
@@ -105,7 +109,7 @@ static const struct option_spec specs[] = {
 	  OVERRIDE(TUNE_PREFER_BUSY_POLL), .choices = "on off" },
 	{ "policy", 0, "FILE", "take the settings from a policy's tune section", parse_text,
 	  AT(policy) },
-	{ "follow", 0, NULL, "stay, tune new epoll sets and workers, and undo when stopped",
+	{ "follow", 0, NULL, "keep running, tune new epoll sets and workers, and undo when stopped",
 	  parse_flag, AT(request.follow) },
 	{ "dry-run", 0, NULL, "show what would change", parse_flag, AT(request.dry_run) },
 	{ "undo", 0, NULL, "restore the old values of what is named, or of everything", parse_flag,

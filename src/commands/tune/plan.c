@@ -102,12 +102,12 @@ static int check_job(const struct tuner *tuner, const struct job *job)
 	if (values[TUNE_IRQ_SUSPEND_TIMEOUT].value && !netdev_has_suspension())
 		return fail(
 			EOPNOTSUPP,
-			"this kernel has no IRQ suspension, which needs Linux 6.13 or slowpath's patch series; the nearest that it has is --mode defer");
+			"this kernel has no IRQ suspension, which needs Linux 6.13 or slowpath's patch series; the closest mode that it supports is --mode defer");
 	if (job_names_processes(tuner, job) && asks_for(job, FIRST_EPOLL_TUNABLE, 1) &&
 	    !sets_are_tunable())
 		return fail(
 			EOPNOTSUPP,
-			"this kernel cannot make an epoll set busy poll, which needs Linux 6.9 and CONFIG_NET_RX_BUSY_POLL; the nearest that it has is --mode defer");
+			"this kernel cannot make an epoll set busy poll, which needs Linux 6.9 and CONFIG_NET_RX_BUSY_POLL; the closest mode that it supports is --mode defer");
 	return 0;
 }
 
@@ -162,7 +162,7 @@ static int check_processes(const struct tuner *tuner, const struct job *job)
 	if (!job->sets && asks_for(job, FIRST_EPOLL_TUNABLE, 1))
 		return fail(
 			ENOENT,
-			"no %s has an epoll set, and only epoll can be made to busy poll; if one is yet to come, add --follow",
+			"no %s has an epoll set, and only epoll can be made to busy poll; if the process will create one later, add --follow",
 			processes_of(tuner, job).text);
 	return 0;
 }
@@ -202,7 +202,7 @@ static int check_result(const struct setting_change *change)
 		return 0;
 	return fail(
 		EINVAL,
-		"these settings cannot work with the others that %s has: %s; give those too, or a --mode",
+		"these settings cannot work with the current settings of %s: %s; change those too, or give a --mode",
 		target_name(&change->target).text, flaw);
 }
 

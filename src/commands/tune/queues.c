@@ -135,7 +135,7 @@ static int explain_no_instances(const struct listing *listing)
 		return fail(ENXIO, "%s is loopback, which has no interrupts to tune", name);
 	if (!(listing->flags & IFF_UP))
 		return fail(ENETDOWN,
-			    "%s is down, and its queues are out of reach; bring it up first", name);
+			    "%s is down, so its queues cannot be reached; bring it up first", name);
 	return fail(
 		ENXIO,
 		"%s has no NAPI instance; name the device below it, or if it is a veth run: ethtool -K %s gro on",

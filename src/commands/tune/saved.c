@@ -55,7 +55,7 @@ static int open_directory(struct saved *saved, enum saved_access access)
 			saved->path,
 			fd == -EPERM ? "it, or a link on the way, is another user's"
 				     : strerror(-fd),
-			fd == -EACCES ? "run slowpath with sudo" : "mend that");
+			fd == -EACCES ? "run slowpath with sudo" : "correct that");
 	saved->directory = fd;
 	if (fstat(fd, &status) || status.st_uid != geteuid() || status.st_mode & 077)
 		return fail(EPERM,
@@ -101,7 +101,8 @@ static int load(struct saved *saved)
 	if (!problem)
 		return 0;
 	return fail(EINVAL,
-		    "%s/" FILE_NAME " %s; to give up the old values in it and go on, remove it",
+		    "%s/" FILE_NAME
+		    " %s; to continue, remove it, which discards the old values saved in it",
 		    saved->path, problem);
 }
 

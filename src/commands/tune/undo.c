@@ -76,7 +76,7 @@ static void plan_step(struct step *step, struct hash_map *changes)
 	if (target.kind != TARGET_SET || entry_accounts_for(entry, change->to))
 		change->to = entry->old;
 	else if (!same_values(change->to, entry->old))
-		log_warning("%s has been given other values since, and keeps them",
+		log_warning("%s was changed after it was tuned, so it keeps its current values",
 			    target_name(&target).text);
 }
 
@@ -171,7 +171,7 @@ int undo(struct tuner *tuner)
 			error = fail(
 				EBUSY,
 				"%s is held by a slowpath tune that is still running (pid %" PRId64
-				"), and that undoes its own changes when it is stopped",
+				"), which undoes its own changes when it is stopped",
 				target_name(&entry->target).text, holder);
 		steps[count++].entry = entry;
 	}

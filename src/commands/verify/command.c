@@ -47,7 +47,7 @@ int command_verify(int argc, char **argv)
 		.name = "verify",
 		.usage = "[OPTIONS]",
 		.about =
-			"Provoke each of the kernel's promises with built-in workloads, in private namespaces, and\n"
+			"Test each of the kernel's promises with built-in workloads, in private namespaces, and\n"
 			"give verdicts. Takes a few seconds, and changes nothing on the host without --disruptive.",
 		.groups =
 			(const struct option_group[]){
@@ -61,7 +61,7 @@ int command_verify(int argc, char **argv)
 		.examples =
 			(const struct example[]){
 				{ "--disruptive -o kernel.jsonl",
-				  "qualify a kernel on a spare host, and keep the evidence" },
+				  "test a kernel on a spare host, and save the results" },
 				{ 0 },
 			},
 	};

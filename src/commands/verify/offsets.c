@@ -166,7 +166,7 @@ void try_offsets_applied(struct trials *trials)
 static bool try_agreement(struct trials *trials, struct clock_reading reading)
 {
 	struct text512 what =
-		format_text("the vDSO's %s less the system call's", clock_name(reading.clock));
+		format_text("the vDSO's %s minus the system call's", clock_name(reading.clock));
 
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		int64_t step_ns = realtime_offset_ns();

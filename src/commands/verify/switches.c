@@ -170,7 +170,7 @@ void try_clocksource_switches(struct trials *trials)
 	else if (!counter_is_trusted())
 		report_inapplicable(
 			trials,
-			"the kernel does not trust the TSC, so there is nothing to keep pace with");
+			"the kernel does not trust the TSC, so there is nothing to compare monotonic time with");
 	else
 		try_all(trials, home, available);
 	free(home);

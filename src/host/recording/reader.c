@@ -212,11 +212,11 @@ static void warn_of_flaw(const struct recording_reader *reader)
 {
 	if (!reader->end)
 		log_warning(
-			"%s is cut short: it has no end record. Its whole records are used, and nothing passes that needs the rest; record again for a full answer",
+			"%s is cut short: it has no end record. Its complete records are used, but no rule that needs the missing part can pass; record again for a full answer",
 			reader->name);
 	else if (end_is_damaged(reader->end))
 		log_warning(
-			"%s is %s, so nothing passes that rests on it; use the file as slowpath wrote it, or record again",
+			"%s is %s, so no rule that depends on it can pass; use the file as slowpath wrote it, or record again",
 			reader->name, end_flaw(reader->end).text);
 }
 

@@ -68,12 +68,12 @@ static const struct signal signals[] = {
 			{ BY_SERIES, suspension_by_series },
 			{ BY_FENTRY, suspension_by_fentry },
 			{ BY_TRACEPOINT, suspension_by_tracepoint,
-			  "idle and close endings are inferred from polls, so some count as the deferral timer's and the reverse" },
+			  "how a suspension ended is inferred from polls, so going idle or closing the set can be confused with the deferral timer" },
 		},
 	},
 	[NAPI_BATCHES] = {
 		.name = "batches",
-		.without = "the epoll sets that receive from a queue are not seen at work",
+		.without = "slowpath cannot see epoll sets return events from a queue",
 		NEEDS_SUSPENSION,
 		.sources = {
 			{ BY_SERIES, HOOKS(HOOK("napi_series_batch")) },
@@ -83,9 +83,9 @@ static const struct signal signals[] = {
 	},
 	[NAPI_EPOLL_SETS] = {
 		.name = "epoll_sets",
-		.without = "an epoll set is not seen until it returns events; listing them takes BTF and the host's pid namespace",
+		.without = "an epoll set is not seen until it returns events; listing them needs BTF and the host's pid namespace",
 		NEEDS_SUSPENSION,
-		.sources = { { BY_SCAN, HOOKS(HOOK("napi_epoll_scan")), NULL, iterators_see_every_task, "listing epoll sets takes the host's pid namespace" } },
+		.sources = { { BY_SCAN, HOOKS(HOOK("napi_epoll_scan")), NULL, iterators_see_every_task, "listing epoll sets needs the host's pid namespace" } },
 	},
 };
 
@@ -133,7 +133,7 @@ static int prepare(struct probe_run *run)
 			search.interface);
 	return fail(
 		ENODEV,
-		"no network namespace has an interface %s with a NAPI instance; see those there are with: slowpath trace --probe napi --duration 1s",
+		"no network namespace has an interface %s with a NAPI instance; list the interfaces with: slowpath trace --probe napi --duration 1s",
 		search.interface);
 }
 

@@ -24,7 +24,7 @@ static const struct signal signals[] = {
 		.name = "changes",
 		.without = "collisions are not seen",
 		.sources = { { BY_TRACEPOINT, HOOKS(HOOK("stamps_exit"), HOOK("stamps_enter")),
-			       "every system call pays a little; changes to anything but a file's contents are not seen" } },
+			       "every system call is slightly slower; changes to anything but a file's contents are not seen" } },
 	},
 	{
 		.name = "mapped_writes",
@@ -40,7 +40,7 @@ static const struct signal signals[] = {
 	},
 	[STAMPS_MAPPINGS] = {
 		.name = "mappings",
-		.without = "a query of a file that is mapped for writing is not noticed",
+		.without = "a stat of a file that is mapped for writing is not noticed",
 		.sources = { { BY_FENTRY,
 			       HOOKS(HOOK("stamps_map"), HOOK("stamps_list_mappings"),
 				     HOOK("stamps_forget_unmapped")),
@@ -49,7 +49,7 @@ static const struct signal signals[] = {
 	},
 	{
 		.name = "io_uring",
-		.without = "writes and queries through io_uring are not seen",
+		.without = "writes and statx calls through io_uring are not seen",
 		.needs = "io_kiocb.opcode",
 		.absent = "this kernel has no io_uring",
 		.sources = { { BY_TRACEPOINT, HOOKS(HOOK("stamps_ring_complete")) } },
@@ -267,7 +267,7 @@ static void release(struct probe_run *run)
 
 const struct probe stamps_probe = {
 	.name = "stamps",
-	.help = "file timestamps: each mount's granularity, and changes that they hide",
+	.help = "file timestamps: each mount's granularity, and file changes that leave them the same",
 	.signals = signals,
 	.signal_count = ARRAY_SIZE(signals),
 	.state_size = sizeof(struct stamps_state),

@@ -85,7 +85,7 @@ static const struct signal signals[] = {
 			{ BY_SERIES, HOOKS(HOOK("timens_series_deadline")) },
 			{ BY_FENTRY, HOOKS(HOOK("timens_to_host")) },
 			{ BY_TRACEPOINT, deadlines_by_tracepoint,
-			  "deadlines are counted as asked for, even if the kernel rejects them, and io_uring's are not seen" },
+			  "deadlines are counted when requested, even if the kernel rejects them, and io_uring deadlines are not seen" },
 		},
 	},
 	[TIMENS_MEMBERS] = {

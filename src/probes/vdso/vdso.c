@@ -54,7 +54,7 @@ enum {
 	SIGNAL_SECCOMP = 2
 };
 
-static const char taxes_every_call[] = "every system call on the host pays a little";
+static const char taxes_every_call[] = "every system call on the host is slightly slower";
 
 static const struct signal signals[] = {
 	{

@@ -18,15 +18,15 @@ static const struct field source_fields[] = {
 	FIELD(struct clock_source, name, REQUIRED, "the current clocksource"),
 	BOOLEAN_GAUGE(struct clock_source, vdso, 0, "slowpath_clocksource_vdso",
 		      "whether the vDSO can read it"),
-	FIELD(struct clock_source, available, 0, "the clocksources on offer, space-separated"),
+	FIELD(struct clock_source, available, 0, "the available clocksources, space-separated"),
 	BOOLEAN(struct clock_source, virtual, 0, "whether the CPU reports a hypervisor"),
 	FIELD(struct clock_source, hypervisor, 0,
 	      "`kvm`, `xen`, `hyperv`, `vmware`, or `qemu` for its software emulation"),
 	BOOLEAN(struct clock_source, invariant_tsc, 0,
 		"whether the CPU promises a TSC that runs at one rate and never stops"),
 	FIELD(struct clock_source, chosen_by, 0,
-	      "`rating` (the best on offer), `fallback` (the best left without the TSC), `parameter` or `sysfs`"),
-	FIELD(struct clock_source, parameters, 0, "the kernel parameters that bear on clock reads"),
+	      "`rating` (the best available), `fallback` (the best left without the TSC), `parameter` or `sysfs`"),
+	FIELD(struct clock_source, parameters, 0, "the kernel parameters that affect clock reads"),
 	FIELD(struct clock_source, tsc_rejection, 0,
 	      "the kernel log's reason for distrusting the TSC"),
 	BOOLEAN(struct clock_source, log_read, 0,
@@ -54,7 +54,7 @@ struct text512 choice_cause(const struct clock_source *source)
 	if (same_text(source->chosen_by, "fallback"))
 		return format_text("by the kernel, which gave up on the TSC: %s",
 				   tsc_rejection_cause(source).text);
-	return format_text("by the kernel, as the best on offer");
+	return format_text("by the kernel, as the best available");
 }
 
 const char *paravirtual_on_offer(const struct clock_source *source)
@@ -130,7 +130,7 @@ struct text512 switch_cause(const struct clock_source_change *change)
 	if (!strcmp(change->cause, "watchdog"))
 		return format_text("by the clocksource watchdog");
 	if (!change->process.pid.known)
-		return format_text("for a cause that was not seen");
+		return format_text("for an unknown cause");
 	return format_text("by %s through %s", process_name(&change->process).text,
 			   strcmp(change->cause, "kernel") ? change->cause : "a driver");
 }
@@ -195,7 +195,7 @@ struct text512 step_cause(const struct clock_step *step)
 	if (!strcmp(step->cause, "resume"))
 		return format_text("by the kernel, on resuming from suspend");
 	if (!step->process.pid.known)
-		return format_text("by an actor that was not seen");
+		return format_text("by something that slowpath could not identify");
 	return format_text("by %s through %s", process_name(&step->process).text,
 			   strcmp(step->cause, "kernel") ? step->cause : "a driver");
 }

@@ -79,7 +79,7 @@ const struct record_type host_time_daemon_type = {
 static const struct field ptp_fields[] = {
 	FIELD(struct host_ptp, device, REQUIRED, "its path"),
 	FIELD(struct host_ptp, name, REQUIRED, "its driver's name for it"),
-	FIELD(struct host_ptp, offset_ns, 0, "the hypervisor's time less CLOCK_REALTIME"),
+	FIELD(struct host_ptp, offset_ns, 0, "the hypervisor's time minus CLOCK_REALTIME"),
 	FIELD(struct host_ptp, error_ns, 0, "how far off `offset_ns` may be"),
 	BOOLEAN(struct host_ptp, followed, 0, "whether a time daemon has it open"),
 	PROCESS_FIELDS(struct host_ptp),
@@ -111,7 +111,7 @@ static const struct field processes_fields[] = {
 	FIELD(struct host_processes, examined, REQUIRED, "processes whose namespaces were read"),
 	FIELD(struct host_processes, hidden, 0, "processes whose namespaces /proc would not show"),
 	FIELD(struct host_processes, namespaces, REQUIRED,
-	      "time namespaces that they are in, the host's aside"),
+	      "time namespaces that they are in, not counting the host's"),
 	FIELD(struct host_processes, shifted, REQUIRED,
 	      "those whose offsets are not known to be 0"),
 };
@@ -258,7 +258,7 @@ const struct record_type host_device_type = {
 
 static const struct field omission_fields[] = {
 	FIELD(struct host_omission, what, REQUIRED, "what was not examined"),
-	FIELD(struct host_omission, why, REQUIRED, "the obstacle"),
+	FIELD(struct host_omission, why, REQUIRED, "why it was not examined"),
 };
 
 const struct record_type host_omission_type = {

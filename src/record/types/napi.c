@@ -145,7 +145,7 @@ static const struct field activity_fields[] = {
 	ACTIVITY(polls_softirq, 0, POLLS("softirq"), "softirq polls"),
 	ACTIVITY(polls_thread, 0, POLLS("thread"), "NAPI thread polls"),
 	ACTIVITY(batches, 0, "slowpath_napi_batches_total",
-		 "returns of events by epoll sets that prefer busy polling"),
+		 "times that an epoll set which prefers busy polling returned events"),
 	FIELD(struct napi_activity, longest_batch_ns, PEAK,
 	      "the longest time from such a return to the next one or to a busy poll; only with a suspend timeout"),
 	ACTIVITY(suspends, 0, "slowpath_napi_suspends_total", "suspension episodes begun"),
@@ -163,7 +163,7 @@ static const struct field activity_fields[] = {
 	HISTOGRAM(
 		struct napi_activity, durations, &episode_durations,
 		"slowpath_napi_episode_seconds",
-		"episodes ended, keyed by the least of 1000, 4000, 16000, ... nanoseconds, or `inf`, that covers their duration"),
+		"a histogram of episode durations, keyed by each bucket's upper bound: 1000, 4000, 16000, ... nanoseconds, or `inf`"),
 	COUNTER(struct napi_activity, transitions_left_out, 0, NULL,
 		"transition records over the rate limit; the counts above include them"),
 };

@@ -19,7 +19,8 @@ struct text512 process_name(const struct process *process)
 	if (!process->pid.known)
 		return format_text("%s", comm);
 	if (process->ns_pid.known)
-		inner = format_text(", %" PRId64 " in its namespace", process->ns_pid.value);
+		inner = format_text(", pid %" PRId64 " inside its pid namespace",
+				    process->ns_pid.value);
 	if (process->container)
 		container =
 			format_text(", container %s", short_container_id(process->container).text);

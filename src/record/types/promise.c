@@ -8,10 +8,10 @@ static const struct field trial_fields[] = {
 	FIELD(struct promise_trial, trial, REQUIRED | KEY, "what was measured"),
 	FIELD(struct promise_trial, unit, 0, "`ns`, or absent for a count"),
 	FIELD(struct promise_trial, value, 0, "the measurement"),
-	FIELD(struct promise_trial, min, 0, "the least that keeps the promise"),
-	FIELD(struct promise_trial, max, 0, "the most that keeps the promise"),
+	FIELD(struct promise_trial, min, 0, "the lowest value that keeps the promise"),
+	FIELD(struct promise_trial, max, 0, "the highest value that keeps the promise"),
 	FIELD(struct promise_trial, unmeasured, 0, "why the trial gave no value"),
-	FIELD(struct promise_trial, remedy, 0, "what would let it give one"),
+	FIELD(struct promise_trial, remedy, 0, "what to change so that the trial gives a value"),
 	FIELD(struct promise_trial, inapplicable, 0, "why the promise does not apply here"),
 };
 

@@ -38,9 +38,9 @@ const struct record_type header_type = {
 };
 
 static const struct field match_fields[] = {
-	BOOLEAN(struct filter_match, matched, REQUIRED, "whether a process met them all"),
+	BOOLEAN(struct filter_match, matched, REQUIRED, "whether any process matched every option"),
 	FIELD(struct filter_match, nearest, 0,
-	      "the first option that no process met, with the value that came nearest"),
+	      "the first option that no process matched, with the nearest value that was found"),
 };
 
 static void describe_match(const struct record *record, FILE *out)
@@ -54,7 +54,7 @@ static void describe_match(const struct record *record, FILE *out)
 
 const struct record_type filter_match_type = {
 	.name = "filter.match",
-	.help = "With options that select processes: how they fit those running at the start, or those of the recording that they narrowed.",
+	.help = "Written when options filter processes: whether the filter matched a process that was running at the start, or one in the recording being filtered.",
 	RECORD_LAYOUT(struct filter_match, match_fields),
 	.describe = describe_match,
 	.lasts = UNTIL_REPLACED,
@@ -67,7 +67,7 @@ static const struct field late_fields[] = {
 
 const struct record_type late_interval_type = {
 	.name = "interval.late",
-	.help = "slowpath was held up, so the counts that follow are for longer than an interval.",
+	.help = "slowpath was delayed, so the counts that follow cover more than one interval.",
 	RECORD_LAYOUT(struct late_interval, late_fields),
 };
 
@@ -97,7 +97,7 @@ static const struct loss_cause causes[] = {
 	  "processes with new names or cgroups ended faster than they could be reported",
 	  "Narrow the run with --cgroup or --comm, or judge the rule without a scope." },
 	{ "log_unread",
-	  "a clocksource was asked for and not found in use, and only the kernel log would show a switch that was soon undone",
+	  "a clocksource was requested but never seen in use, and only the kernel log would show a switch that was soon undone",
 	  "Give slowpath CAP_SYSLOG." },
 	{ "cgroup_unnamed",
 	  "some processes differ in their time offsets, in a cgroup whose name could not be read",
@@ -222,15 +222,16 @@ static const struct field end_fields[] = {
 	FIELD(struct end, exit_status, 0,
 	      "the command's exit status, or 128 plus the signal that killed it; absent if it was still running"),
 	BOOLEAN(struct end, truncated, 0,
-		"this stands in for the end of a recording that was cut short"),
+		"the recording was cut short, and this record was added in place of its missing end"),
 	FIELD(struct end, records, 0, "how many records come before this one, apart from verdicts"),
-	FIELD(struct end, checksum, 0, "of those records' types and whole numbers"),
+	FIELD(struct end, checksum, 0, "a checksum of those records' types and whole numbers"),
 	FIELD(struct end, missing_records, 0,
 	      "how many records were missing when this recording, or one that it was made from, was read"),
 	FIELD(struct end, extra_records, 0, "how many records too many there were then"),
 	FIELD(struct end, missing_losses, 0,
 	      "how much of `lost` no `loss` record accounted for then"),
-	BOOLEAN(struct end, altered, 0, "their number was right then, and their checksum was not"),
+	BOOLEAN(struct end, altered, 0,
+		"the number of records was right then, but their checksum was wrong"),
 };
 
 const struct record_type end_type = {

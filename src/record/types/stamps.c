@@ -101,7 +101,7 @@ static void describe_set(const struct record *record, FILE *out)
 	const struct stamp_set *set = (const void *)record;
 
 	fprintf(out,
-		"%s set the mtime of %s explicitly, to %s from now: not a matter of granularity",
+		"%s set the mtime of %s explicitly, to %s from now, which a finer granularity would not prevent",
 		process_name(&set->process).text, set->file,
 		show_duration(subtract_clamped(set->mtime_ns.value, record->wall_ns)).text);
 }

@@ -72,7 +72,7 @@ const struct record_type timens_offsets_type = {
 	.labels = "",
 	.metric = "slowpath_time_namespaces",
 	.metric_help =
-		"time namespaces besides the host's, found at the latest census or written to since",
+		"time namespaces besides the host's, found by the latest scan or written to since",
 };
 
 static const struct field enter_fields[] = {
@@ -151,7 +151,7 @@ static const struct field members_fields[] = {
 	FIELD(struct timens_members, sets, 0,
 	      "how many sets of offsets the container had, each with a record"),
 	BOOLEAN(struct timens_members, ended, 0,
-		"this process was seen as it ended, and compared with the container's eldest alone"),
+		"this process was seen as it ended, and compared only with the container's oldest process"),
 	BOOLEAN(struct timens_members, out_of_scope, 0,
 		"the run's filter leaves these processes out, but covers others of the container"),
 	PROCESS_FIELDS(struct timens_members),

@@ -39,20 +39,20 @@ static const struct field fields[] = {
 	COUNTER(struct vdso_syscalls, count, REQUIRED, "slowpath_clock_syscalls_total",
 		"calls that entered the kernel"),
 	COUNTER(struct vdso_syscalls, cost_ns, 0, "slowpath_clock_syscall_cpu_seconds_total",
-		"their estimated CPU time: the count times the measured cost of a like call, and at most what the process used"),
+		"their estimated CPU time: the count times the measured cost of a similar call, and at most what the process used"),
 };
 
 static const struct field caller_fields[] = {
 	CALL_FIELDS(struct vdso_callers),
 	CALLER_FIELDS(struct vdso_callers),
 	FIELD(struct vdso_callers, count, REQUIRED | SUM, "its share of the calls, estimated"),
-	FIELD(struct vdso_callers, samples, SUM, "the stacks that the estimate rests on"),
+	FIELD(struct vdso_callers, samples, SUM, "the stack samples that the estimate is based on"),
 };
 
 static const struct field stack_fields[] = {
 	CALL_FIELDS(struct vdso_stacks),
 	FIELD(struct vdso_stacks, stack, KEY,
-	      "frames, outermost first, joined by `;`; absent for calls that no sample stands for"),
+	      "frames, outermost first, joined by `;`; absent for calls that no sample covers"),
 	FIELD(struct vdso_stacks, count, REQUIRED | SUM, "its share of the calls, estimated"),
 };
 
@@ -180,7 +180,7 @@ const struct record_type vdso_callers_type = {
 
 const struct record_type vdso_stacks_type = {
 	.name = "vdso.stacks",
-	.help = "With --stacks: a whole stack behind those calls. The counts add up to theirs.",
+	.help = "With --stacks: a whole stack behind those calls. The stacks' counts add up to the number of calls.",
 	.probe = "vdso",
 	.signal = "vdso.stacks",
 	RECORD_LAYOUT(struct vdso_stacks, stack_fields),

@@ -112,7 +112,7 @@ static void check_forbidden_workload(const struct forbidden_workload *workload_s
 		add_finding(evaluation, RESULT_FAIL, "%s", process_name(process).text);
 
 	key_finding(finding, "%s", workload_name(process).text);
-	append(&finding->reason, "It steers the clock, and the policy allows that of: %s.",
+	append(&finding->reason, "It steers the clock, which the policy allows only for: %s.",
 	       show_names(allowed).text);
 	name_writer(&finding->reason, workload_seen->latest);
 	if (workload_seen->processes > 1)

@@ -120,7 +120,7 @@ static void check_stepper(const struct clock_steps_state *state, const struct st
 	       step->delta_ns.known ? show_offset(step->delta_ns.value).text : "",
 	       step->delta_ns.known ? " " : "", step_cause(step).text);
 	if (is_forbidden(state, step))
-		append(&finding->reason, ", and the policy allows that of: %s.",
+		append(&finding->reason, ", which the policy allows only for: %s.",
 		       show_names(instance_names(state->instance, ALLOWED)).text);
 	else
 		append(&finding->reason, ", against a limit of %s.",
@@ -166,12 +166,12 @@ static void evaluate(void *context, struct evaluation *evaluation)
 		   same_text(evaluation_signal(evaluation, "clock.setting"), "polling")) {
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason,
-		       " But the clock could only be polled, which makes one small step of two large ones that nearly cancel out.");
+		       " But the clock could only be polled, so two large steps that nearly cancel out would look like one small step.");
 		append(&finding->remedy,
 		       "The first lines of slowpath trace --probe clock say why.");
 	} else if (state->anonymous) {
 		finding->result = RESULT_UNKNOWN;
-		append(&finding->reason, " But it was not seen who made %s.",
+		append(&finding->reason, " But slowpath could not see who made %s.",
 		       show_counted(state->anonymous, "step").text);
 		append(&finding->remedy,
 		       "The first lines of slowpath trace --probe clock say why.");
@@ -190,7 +190,7 @@ const struct rule clock_steps_rule = {
 	.selectors = BY_PROCESS,
 	.parameters = {
 		{ "max_step", PARAMETER_DURATION, "the largest step, either way", { 100 * NSEC_PER_MSEC, true } },
-		{ "allowed", PARAMETER_NAMES, "the only processes that may step it at all, or kernel" },
+		{ "allowed", PARAMETER_NAMES, "the only processes that may step the clock; kernel means drivers and resume" },
 	},
 	.sees_all = true,
 	INSTANCE_IN(struct clock_steps_state),

@@ -29,7 +29,7 @@ static void advise_tsc_in_guest(const struct clock_source *host, char **remedy)
 		return;
 	if (host->invariant_tsc.known && !host->invariant_tsc.value)
 		append(remedy,
-		       " The hypervisor does not promise an invariant TSC, so migration or host suspend would break it. Only if this guest meets neither: " SWITCH_TO,
+		       " The hypervisor does not promise an invariant TSC, so migration or host suspend would break it. Only if this guest never migrates and its host never suspends: " SWITCH_TO,
 		       "tsc");
 	else
 		append(remedy,

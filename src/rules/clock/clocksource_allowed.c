@@ -40,7 +40,7 @@ static void advise(const struct clocksource_allowed_state *state, char **remedy)
 	const char *available = state->seen.start ? state->seen.start->available : NULL;
 
 	if (is_allowed(state, state->seen.current)) {
-		append(remedy, "It is undone. Find out why it was switched.");
+		append(remedy, "The switch has been undone. Find out why it was switched.");
 		return;
 	}
 	if (state->seen.culprit && !strcmp(state->seen.culprit->cause, "watchdog")) {

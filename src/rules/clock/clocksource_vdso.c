@@ -74,7 +74,7 @@ static void advise(const struct clocksource_vdso_state *state, const char *slow,
 		       "The kernel will not trust %s again until it reboots. Read its reasons with dmesg | grep -i clocksource, and update the firmware or hypervisor if this recurs.",
 		       culprit->from ? culprit->from : "that clocksource");
 	else if (culprit && culprit->process.pid.known && !is_slow(state->readable))
-		append(remedy, "It is undone. Find out why %s switched it.",
+		append(remedy, "The switch has been undone. Find out why %s switched it.",
 		       process_name(&culprit->process).text);
 	else if (culprit && culprit->process.pid.known &&
 		 list_has(available, " ", culprit->from ? culprit->from : ""))
@@ -134,7 +134,7 @@ static bool excuse(const struct clocksource_vdso_state *state, struct evaluation
 	    !evaluation_signal(evaluation, "vdso.calls") ||
 	    same_text(evaluation_signal(evaluation, "vdso.calls"), SIGNAL_MISSING))
 		return false;
-	append(&finding->reason, " But %s made no such read.",
+	append(&finding->reason, " But %s did not fall back to a system call.",
 	       selector_name(&instance->entry.selector).text);
 	finding->result = RESULT_SKIP;
 	return true;
@@ -162,7 +162,7 @@ static void check_slow(struct clocksource_vdso_state *state, struct evaluation *
 	add_evidence(finding, "changes", NUM(state->changes));
 	if (excuse(state, evaluation, slow_ns, finding))
 		return;
-	append(&finding->reason, " This is the host's doing, not any application's.");
+	append(&finding->reason, " The cause is the host, not an application.");
 	advise(state, slow, &finding->remedy);
 }
 
@@ -211,7 +211,7 @@ const struct rule clocksource_vdso_rule = {
 	.sees_all = true,
 	.parameters = { { "max_slow_time",
 			  PARAMETER_DURATION,
-			  "time on a slow clocksource that is left again",
+			  "time on a slow clocksource, if the run ends on a fast one",
 			  { 0, true } } },
 	INSTANCE_IN(struct clocksource_vdso_state),
 	.observe = observe,

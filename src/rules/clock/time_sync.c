@@ -40,7 +40,8 @@ static void check_ntp(const struct time_sync_state *state, struct finding *findi
 {
 	if (is_synchronised(state)) {
 		finding->result = RESULT_PASS;
-		append(&finding->reason, "The kernel holds the clock to be within %s of true time.",
+		append(&finding->reason,
+		       "The kernel estimates that the clock is within %s of true time.",
 		       show_duration(state->ntp->max_error_ns.value).text);
 	} else if (!state->daemon) {
 		append(&finding->reason, "No time daemon was found.");
@@ -74,7 +75,7 @@ static void check_ptp(const struct time_sync_state *state, struct finding *findi
 
 	if (far && is_synchronised(state) && !ptp->followed.value) {
 		append(&finding->reason,
-		       " It has another source, so the hypervisor's clock is the likelier to be wrong.");
+		       " The guest has another time source, so the hypervisor's clock is more likely to be the wrong one.");
 		return;
 	}
 	if (ptp->offset_ns.known)
@@ -130,7 +131,7 @@ static void release(void *context)
 
 const struct rule time_sync_rule = {
 	.name = "time-sync",
-	.help = "a guest with no other source is within 1 s of its hypervisor's PTP device",
+	.help = "a guest with no other time source is within 1 s of its hypervisor's PTP device",
 	.state_size = sizeof(struct time_sync_state),
 	.observe = observe,
 	.evaluate = evaluate,

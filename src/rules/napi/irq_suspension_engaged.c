@@ -86,7 +86,7 @@ static bool times_out(struct queue_check *check)
 	if (!limits_timeouts(check) || !mostly_timeouts(check->totals, 0))
 		return false;
 	append(&check->finding->reason,
-	       "The safety timer ended %s of %s: %s takes longer over a batch than the suspend timeout of %s.",
+	       "The safety timer ended %s of %s: %s takes longer to process a batch than the suspend timeout of %s.",
 	       show_count(check->totals->resumes_timeout.value).text,
 	       show_counted(check->totals->suspends.value, "episode").text, poller_name(check).text,
 	       show_duration(check->settings->irq_suspend_timeout_ns.value).text);
@@ -106,7 +106,7 @@ static bool deferral_wins(struct queue_check *check)
 	    totals->resumes_deferral.value < totals->batches.value / 2)
 		return false;
 	append(&check->finding->reason,
-	       "%s is busy, but the %s deferral timer keeps taking the queue back before it polls.",
+	       "%s is busy, but the %s deferral timer keeps firing before it polls, which ends the suspension.",
 	       poller_name(check).text,
 	       show_duration(check->settings->gro_flush_timeout_ns.value).text);
 	append(&check->finding->remedy,
@@ -155,7 +155,8 @@ static void require_traffic_and_polls(struct queue_check *check)
 	struct finding *finding = check->finding;
 
 	if (check->packets < MIN_PACKETS_FOR_VERDICT) {
-		append(&finding->reason, " It takes %d packets to show that suspension works.",
+		append(&finding->reason,
+		       " At least %d packets are needed to show that suspension works.",
 		       MIN_PACKETS_FOR_VERDICT);
 		conclude(check, RESULT_SKIP, "no_traffic");
 		if (add_clamped(check->packets, lost_polls) >= MIN_PACKETS_FOR_VERDICT)
@@ -250,7 +251,7 @@ static bool check_queue(const struct queues *queues, const struct queue_history 
 		advise_on_timeouts(&check);
 	if (history->earlier.settings)
 		append(&check.finding->reason,
-		       " The settings changed during the run, and this judges the %s.",
+		       " The settings changed during the run, and this verdict is about the %s.",
 		       stretch == &history->current ? "latest" : "last that had traffic");
 	add_evidence(check.finding, "packets", NUM(check.packets));
 	add_evidence(check.finding, "packets_busy_poll",

@@ -56,7 +56,7 @@ static void evaluate(void *state, struct evaluation *evaluation)
 
 const struct rule irq_suspension_ready_rule = {
 	.name = "irq-suspension-ready",
-	.help = "epoll sets, sockets and queues that are meant to suspend IRQs fit together",
+	.help = "epoll sets, sockets and queues meant for IRQ suspension are set up correctly",
 	.state_size = sizeof(struct queues),
 	.observe = queues_observe,
 	.evaluate = evaluate,

@@ -49,8 +49,8 @@ static bool saw_all(const struct evaluation *evaluation, const char *signal)
 static void note_breaches(char **sentence, const char *where, const char *breach,
 			  struct promise_count tally)
 {
-	note_once(sentence, "On %s, %s %s, against %s when the promise was kept.", where, breach,
-		  show_counted(tally.broken, "time").text, show_count(tally.kept).text);
+	note_once(sentence, "On %s, %s %s; the promise was kept in %s of the cases seen.", where,
+		  breach, show_counted(tally.broken, "time").text, show_count(tally.kept).text);
 }
 
 /* With so few sightings, or so many of them against it, a fault would look no different. */
@@ -89,7 +89,7 @@ static void evaluate(struct suspension_promise_state *state, struct evaluation *
 	}
 	finding = add_finding(evaluation, RESULT_SKIP, "kernel");
 	append(&finding->reason,
-	       "The promise was put to the test %s, which is too few to judge; slowpath verify settles it.",
+	       "The promise was tested only %s, which is too few to judge; slowpath verify tests it directly.",
 	       show_counted(add_clamped(promise->times_kept, state->breaches), "time").text);
 	add_evidence(finding, "sightings", NUM(promise->times_kept));
 }
@@ -164,7 +164,7 @@ const struct rule suspension_holds_rule = {
 
 const struct rule suspension_resumes_rule = {
 	.name = "suspension-resumes",
-	.help = "a poll follows going idle, or closing the epoll set",
+	.help = "the queue is polled after the application goes idle or closes its epoll set",
 	.is_promise = true,
 	.selectors = BY_QUEUE,
 	.state_size = sizeof(struct suspension_promise_state),

@@ -52,7 +52,7 @@ static bool set_spans_queues(struct queue_check *check)
 		return false;
 	append(&check->finding->reason,
 	       "%s holds sockets from %s in epoll fd %" PRId64
-	       ". A set polls only the queue of its latest event, and one that it has left stays suspended until its timer fires.",
+	       ". A set polls only the queue of its latest event, so the previous queue stays suspended until its timer fires.",
 	       process_name(&set->process).text, show_counted(set->queues.value, "queue").text,
 	       set->fd.value);
 	append(&check->finding->remedy,
@@ -222,8 +222,9 @@ void advise_on_timeouts(struct queue_check *check)
 	       show_duration(longest_ns).text, show_duration(timeout_ns).text);
 	if (failed)
 		append_tunable(
-			advise_tuning(check,
-				      "Lower the application's maxevents, or cover its batches: "),
+			advise_tuning(
+				check,
+				"Lower the application's maxevents, or raise the timeout to cover its batches: "),
 			TUNE_IRQ_SUSPEND_TIMEOUT, timeout_ns);
 	add_evidence(check->finding, "longest_batch_ns", NUM(longest_ns));
 	add_evidence(check->finding, "suggested_timeout_ns", NUM(timeout_ns));

@@ -69,7 +69,7 @@ static void weigh_busy_poll_share(struct queue_check *check, int64_t least)
 	bool failed = below(busy, check->packets, least);
 
 	if (check->packets < MIN_PACKETS_FOR_VERDICT) {
-		append(&finding->reason, " A share takes %d packets to judge.",
+		append(&finding->reason, " At least %d packets are needed to judge the share.",
 		       MIN_PACKETS_FOR_VERDICT);
 		conclude(check, RESULT_SKIP, "no_traffic");
 		return;

@@ -245,7 +245,7 @@ static bool check_server(const struct tune_drift_state *state, struct evaluation
 	} else {
 		finding->result = RESULT_FAIL;
 		append(&finding->reason,
-		       "None of its epoll sets prefers busy polling, as the policy has them do.");
+		       "None of its epoll sets prefers busy polling, which the policy requires.");
 		append(&finding->remedy, REMEDY);
 	}
 	return true;
@@ -314,7 +314,7 @@ static void release(void *context)
 
 const struct rule tune_drift_rule = {
 	.name = "tune-drift",
-	.help = "queues and epoll sets are as the policy's tune section has them",
+	.help = "queues and epoll sets match the policy's tune section",
 	.signal = "napi.instances",
 	.on_request = true,
 	.selectors = BY_PROCESS | BY_QUEUE,

@@ -72,8 +72,8 @@ static void doubt_unwatched(const struct stamp_collisions_state *state, struct f
 	       unwatched_story(state->first_unwatched).text);
 	append(&finding->remedy, "%s",
 	       same_text(state->first_unwatched->route, "mapping")
-		       ? "Stores through a mapping do not keep timestamps current on any mount. Query the file once it is unmapped, or compare its contents."
-		       : "Query the file only once its writes have completed, on a mount with multigrain timestamps or the series' finetime option.");
+		       ? "Stores through a mapping do not keep timestamps current on any mount. Read the file's timestamps once it is unmapped, or compare its contents."
+		       : "Read the file's timestamps only once its writes have completed, on a mount with multigrain timestamps or the series' finetime option.");
 	add_evidence(finding, "unwatched", NUM(state->unwatched));
 }
 
@@ -87,7 +87,7 @@ static void evaluate(void *context, struct evaluation *evaluation)
 			    instance_subject(state->instance, "all processes").text);
 
 	append(&finding->reason,
-	       "%s kept timestamps that had already been read, against a limit of %s.",
+	       "%s left the file's timestamps the same after a process had read them, against a limit of %s.",
 	       show_counted(state->collisions, "file change").text, show_count(limit).text);
 	add_evidence(finding, "collisions", NUM(state->collisions));
 	if (finding->result == RESULT_FAIL) {

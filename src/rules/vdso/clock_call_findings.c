@@ -169,9 +169,9 @@ void doubt_bunching(struct finding *finding, const char *who)
 {
 	finding->result = RESULT_UNKNOWN;
 	append(&finding->reason,
-	       " But calls are counted by interval, and those of %s are over the limit if they came together within %d s.",
+	       " But calls are counted per interval, and the calls of %s would be over the limit if they were bunched within %d s.",
 	       who, PEAK_SECONDS);
 	replace_text(
 		&finding->remedy,
-		"Run again with an --interval of 1s, and let nothing pause slowpath. If this run already had that interval and no pause, the calls are within a tenth of the limit: make fewer, or raise the limit.");
+		"Run again with an --interval of 1s, and do not pause slowpath. If this run already had that interval and no pause, the calls are within a tenth of the limit: make fewer, or raise the limit.");
 }

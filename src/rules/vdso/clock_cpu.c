@@ -59,7 +59,7 @@ static void fail_costly(const struct clock_calls *all, const struct workload *wo
 	tell_busiest(finding, workload);
 	if (by_reason[NEVER_SERVED] >= by_reason[AVOIDABLE])
 		append(&finding->remedy,
-		       "The vDSO never serves this clock, so no setting of the host's helps. Read it less often, for example for a sample of requests, or use CLOCK_MONOTONIC where elapsed time will do.");
+		       "The vDSO never serves this clock, so no host setting helps. Read it less often, for example for a sample of requests, or use CLOCK_MONOTONIC where elapsed time will do.");
 	else
 		append(&finding->remedy,
 		       "The vDSO could have served most of these calls; slowpath trace --probe vdso gives the reason that it did not.");
@@ -108,7 +108,7 @@ static void pass_unless_in_doubt(const struct clock_calls *all, struct evaluatio
 		if (!costliest && !workload->over && workload->cost_ns.most)
 			costliest = workload;
 	append(&finding->reason, "%s workload spent over %s of a CPU on clock system calls",
-	       some_left_out ? "Apart from what vdso-fallbacks fails, no" : "No",
+	       some_left_out ? "Apart from those that fail vdso-fallbacks, no" : "No",
 	       show_fraction(instance_number(evaluation_instance(evaluation), MAX_CPU).value).text);
 	if (costliest)
 		append(&finding->reason, "; %s spent the most, %s %s",

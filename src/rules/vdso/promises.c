@@ -38,7 +38,7 @@ static void check_fallbacks(void *context, struct evaluation *evaluation)
 		note_once(on_tsc ? &state->promise.breach : &state->promise.doubt,
 			  "The vDSO fell back to the kernel %s %s, first for %s in %s.",
 			  show_counted(state->count, "time").text,
-			  on_tsc ? "on the TSC" : "with no cause seen",
+			  on_tsc ? "on the TSC" : "for an unknown reason",
 			  call_name(state->first).text, process_name(&state->first->process).text);
 	promise_evaluate(&state->promise, evaluation);
 }

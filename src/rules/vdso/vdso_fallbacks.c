@@ -17,7 +17,7 @@ static const struct {
 	const char *name, *explanation, *remedy;
 } reasons[] = {
 	{ "clocksource", "because the vDSO cannot read the clocksource",
-	  "This is the host's doing, not the program's: restore a clocksource that the vDSO can read (see clocksource-vdso). Until then the coarse clocks and time() stay fast." },
+	  "The cause is the host, not the program: restore a clocksource that the vDSO can read (see clocksource-vdso). Until then the coarse clocks and time() stay fast." },
 	{ "unstable_paravirt", "because the hypervisor does not mark its clock as stable",
 	  "Move the guest to a host with a stable TSC. Until then the coarse clocks and time() stay fast." },
 	{ "bypass", "directly, bypassing the vDSO",
@@ -27,7 +27,7 @@ static const struct {
 	{ "vsyscall", "through the legacy vsyscall page, which the kernel emulates",
 	  "Rebuild the program, or its container image, against glibc 2.14 or later." },
 	/* Also for reasons that a later version recorded. */
-	{ "unknown", "for a reason that was not seen",
+	{ "unknown", "for an unknown reason",
 	  "Look at the calls with slowpath trace --probe vdso,clock. If the clocksource is tsc, this kernel's vDSO is at fault." },
 };
 
@@ -112,8 +112,8 @@ static void tell_blocked(struct finding *finding, const struct vdso_blocked *blo
 		       who.text, strcmp(blocked->reason, "bypass") ? "fallback" : "system call");
 	else
 		append(&finding->reason,
-		       "%s was refused the time: seccomp answered %s with an error when", who.text,
-		       show_counted(blocked->count.value, "call").text);
+		       "%s could not read the clock: seccomp answered %s with an error when",
+		       who.text, show_counted(blocked->count.value, "call").text);
 	append(&finding->reason, " %s entered the kernel %s.", CALL_NAME(blocked).text,
 	       reasons[why].explanation);
 	if (was_killed(blocked) && blocked->count.value > 1)

@@ -35,7 +35,7 @@ static void compare_endings(struct comparison *comparison)
 
 	if (!same_text(old.text, "whole") || !same_text(new.text, "whole"))
 		settle(add_gap(comparison, "ending", old.text, new.text), OUTCOME_UNKNOWN,
-		       "A recording that is not whole may lack what was to be compared. Record it again.");
+		       "An incomplete recording may lack what was to be compared. Record it again.");
 }
 
 static void compare_probes(struct comparison *comparison, const struct digest *digest)
@@ -68,7 +68,7 @@ static void compare_signals(struct comparison *comparison)
 			settle(add_gap(comparison, signals[i], short_name(old).text,
 				       short_name(new).text),
 			       OUTCOME_UNKNOWN,
-			       "No source of it could be attached; slowpath doctor says why.");
+			       "No hook for it could be attached; slowpath doctor says why.");
 	}
 }
 
@@ -125,7 +125,7 @@ static void compare_scopes(struct comparison *comparison)
 	if (comparison->other_processes)
 		settle(add_gap(comparison, "scope", processes_of(old).text, processes_of(new).text),
 		       OUTCOME_UNKNOWN,
-		       "Only workloads that both name are compared. Record both with the same options.");
+		       "Only workloads that are in both recordings are compared. Record both with the same options.");
 	if (!same_text(old_interface, new_interface))
 		settle(add_gap(comparison, "interface", short_name(old_interface).text,
 			       short_name(new_interface).text),

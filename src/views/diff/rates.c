@@ -60,7 +60,7 @@ void compare_rates(const struct comparison *comparison, struct change *change, s
 	if (by_count == OUTCOME_SAME ||
 	    (by_count == OUTCOME_IMPROVEMENT && change->outcome != OUTCOME_IMPROVEMENT))
 		settle(change, OUTCOME_SAME,
-		       "The same command ran at another speed: %s in all, then %s.",
+		       "The same command ran at a different speed: the total was %s in the old run and %s in the new.",
 		       show_figure(old.count).text, show_figure(new.count).text);
 	else if (change->outcome == OUTCOME_UNKNOWN || by_count == OUTCOME_UNKNOWN)
 		settle(change,

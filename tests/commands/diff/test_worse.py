@@ -104,7 +104,7 @@ def test_a_trend_shows_a_failure_that_grows(run):
     paths = [run(stepped(ms * MS)) for ms in (200, 300, 450, 9000)]
     text = output("report", *paths)
     assert "1 regressed" in text and "largest step: 450 ms to 9 s" in text
-    assert "against the first: regression (failure" in output("report", *paths[:3])
+    assert "compared with the first: regression (failure" in output("report", *paths[:3])
     lines = [json.loads(line) for line in output("report", "--json", *paths).splitlines()]
     assert [(line["against_previous"], line["against_first"]) for line in lines[1:]] == [
         ("same", "same"),

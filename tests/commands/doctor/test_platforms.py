@@ -34,7 +34,7 @@ def guest_tree(root, clocksources, stable=True, **options):
 def test_v2_the_tsc_was_rejected_before_slowpath_started(tmp_path, options, words):
     report = Tree(tmp_path, "hpet acpi_pm", **options).report()
     verdict = report.verdict(RULE, result="fail", subject="hpet")
-    assert words in verdict["reason"] and "not any application's" in verdict["reason"]
+    assert words in verdict["reason"] and "not an application" in verdict["reason"]
     assert "echo tsc" not in verdict["remedy"]
     assert report.status == 1
 
@@ -92,7 +92,7 @@ def test_k2_an_unstable_paravirtual_clock_never_gets_a_bare_use_tsc(hypervisor, 
     if stable:
         assert "across migration and host suspend: echo tsc >" in remedy
     else:
-        assert "host suspend would break it. Only if this guest meets neither: echo tsc" in remedy
+        assert "Only if this guest never migrates and its host never suspends: echo tsc" in remedy
 
 
 def test_k2_hyper_v_without_its_tsc_page(tmp_path):
@@ -131,7 +131,7 @@ def test_k8_whether_anything_follows_the_ptp_device(tmp_path, hypervisor, name, 
         (-3 * SECOND, 900, False, "fail", "3 s ahead of the hypervisor's, over the limit"),
         (40_000, 900, False, "pass", "40 us behind the hypervisor's, within the limit"),
         (2 * SECOND, 2 * SECOND, False, "pass", "2 s behind"),
-        (3 * SECOND, 900, True, "pass", "the hypervisor's clock is the likelier to be wrong"),
+        (3 * SECOND, 900, True, "pass", "is more likely to be the wrong one"),
     ],
 )
 def test_k8_the_offset_from_the_hypervisor(offset, error, synchronized, result, words):
@@ -179,5 +179,5 @@ def test_a_directory_that_is_no_copy_of_a_host_is_refused(tmp_path):
 def test_a_probe_that_cannot_attach_is_unknown():
     report = diagnose(signals={"vdso.calls": "missing"})
     verdict = report.verdict("fully-examined", result="unknown", subject="vdso probe")
-    assert "Nothing can attach for calls" in verdict["reason"]
+    assert "No hook could be attached for calls" in verdict["reason"]
     assert (report.status, diagnose().status) == (3, 0)

@@ -54,7 +54,7 @@ def test_a_page_is_small_and_finds_a_late_process(flooded, tmp_path):
     page = (tmp_path / "page.html").read_text()
     assert len(page) < 400_000
     assert "latecomer" in page.split("Timeline")[0]
-    assert "latecomer" in page.split("Top callers")[1] and "were set aside" in page
+    assert "latecomer" in page.split("Top callers")[1] and "were left out" in page
 
 
 def test_a_trace_is_streamed(flooded):

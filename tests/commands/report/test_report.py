@@ -117,7 +117,7 @@ def test_a_trend_shows_each_run_and_where_it_regressed(run):
 
 def test_a_trend_shows_a_slow_drift_and_does_not_draw_a_gap_as_zero(run):
     text = output("report", *(run(cost(100 * 1.1**i)) for i in range(6)))
-    assert "0 regressed" in text and "The last against the first: regression (cost" in text
+    assert "0 regressed" in text and "The last compared with the first: regression (cost" in text
     watched = run(calls("api", 500))
     assert lane(output("report", watched, watched, run(without="vdso")), " api ") == "██?"
 

@@ -82,7 +82,7 @@ def test_a_full_disk_costs_only_the_recording(guest):
     [
         ("mkdir d; ln -s d flight; chown -h 65534 flight", "another user's"),
         ("mkdir flight; chown 65534 flight", "another user's"),
-        ("mkdir -m 1777 flight", "who alone can write"),
+        ("mkdir -m 1777 flight", "writable by nobody else"),
         ("mkdir flight; exec 9<flight; flock 9", "another slowpath serve"),
     ],
 )

@@ -160,7 +160,7 @@ def test_what_cannot_work_is_refused_and_nothing_changes(box):
         f"{suspend} --defer-hard-irqs 0": "must both be above 0",
         f"{suspend} --gro-flush-timeout 20ms": "must be longer than gro-flush-timeout",
         f"{suspend} --prefer-busy-poll off --pid {pid}": "prefer-busy-poll must be on",
-        "--interface veth0 --irq-suspend-timeout 80ms": "give those too, or a --mode",
+        "--interface veth0 --irq-suspend-timeout 80ms": "change those too, or give a --mode",
         f"{suspend} --pid {pid}": f"no process at or below pid {pid} has an epoll set",
         f"{suspend} --pid 99999": "there is no process 99999",
         f"{suspend} --comm absent": "there is no process named absent",

@@ -114,7 +114,7 @@ def test_a_process_that_reused_the_pid_is_left_alone(box):
 def test_a_set_that_reused_the_descriptor_is_left_alone(box):
     box.tune(f"--mode suspend --pid {box.server()}")
     box.tell("server", "close 3 set own 50 8 1")
-    assert "keeps them" in box.tune("--undo").stderr
+    assert "keeps its current values" in box.tune("--undo").stderr
     assert box.sets() == [(50, 8, 1)]
 
 

@@ -15,7 +15,7 @@ DEVICE = "--interface no-such-device"
         (f"{DEVICE} --gro-flush-timeout 20000", "a time with a unit"),
         (f"{DEVICE} --irq-suspend-timeout 11s", "at most 10 s"),
         (f"{DEVICE} --defer-hard-irqs -1", "--defer-hard-irqs -1 is"),
-        (f"{DEVICE} --queue x", "not a number"),
+        (f"{DEVICE} --queue x", "not a whole number"),
         (f"{DEVICE} --queue 1 --napi-id 2", "keep one"),
         (
             f"{DEVICE} --busy-poll-usecs 5",
