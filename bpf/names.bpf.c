@@ -54,13 +54,12 @@ int names_exit(void *ctx)
 	bpf_get_current_comm(key.comm, sizeof(key.comm));
 	key.cgroup_id = cgroup_id_of((void *)cgroup_placing((__u64)task));
 	time = read_timens(BPF_CORE_READ(task, nsproxy, time_ns));
-	key.monotonic_ns = time.monotonic_ns;
-	key.boottime_ns = time.boottime_ns;
+	key.offsets = time.offsets;
 	if (bpf_map_lookup_elem(&vdso_names, &key) || !describe(task, &sighting) ||
 	    send_once(&key, &sighting))
 		return 0;
 	/* A policy's entry whose name goes unseen is unknown, but an unseen offset would pass. */
-	if (time.monotonic_ns || time.boottime_ns)
+	if (!offsets_are_zero(time.offsets))
 		__sync_fetch_and_add(&vdso_data.names_dropped, 1);
 	return 0;
 }

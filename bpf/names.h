@@ -12,7 +12,7 @@ struct name_key {
 	char comm[COMM_SIZE];
 	__u64 cgroup_id;
 	/* Not the namespace, whose address and number the next one may get. */
-	__s64 monotonic_ns, boottime_ns;
+	struct offsets offsets;
 };
 
 struct name_sighting {

@@ -19,17 +19,17 @@ static __always_inline int report_write(struct time_namespace *ns, void *request
 
 	if (!task_in_scope(bpf_get_current_task()))
 		return 0;
-	for (int i = 0; i < count && i < 2; i++) {
+	for (int i = 0; i < count && i < OFFSET_CLOCKS; i++) {
 		struct proc_timens_offset *request =
 			requests + i * bpf_core_type_size(struct proc_timens_offset);
 		__s64 value = TIMESPEC_NS(request, val);
 
 		if (BPF_CORE_READ(request, clockid) == CLOCK_KIND_MONOTONIC) {
-			event.requested_monotonic_ns = value;
-			event.monotonic_requested = true;
+			event.requested.ns[OFFSET_MONOTONIC] = value;
+			event.is_requested[OFFSET_MONOTONIC] = true;
 		} else {
-			event.requested_boottime_ns = value;
-			event.boottime_requested = true;
+			event.requested.ns[OFFSET_BOOTTIME] = value;
+			event.is_requested[OFFSET_BOOTTIME] = true;
 		}
 	}
 	describe_current(&event.actor);

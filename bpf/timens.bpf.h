@@ -40,15 +40,15 @@ static __always_inline bool on_host_time(struct task_struct *task)
 static __always_inline struct timens read_timens(struct time_namespace *ns)
 {
 	return (struct timens){
-		.monotonic_ns = TIMESPEC_NS(ns, offsets.monotonic),
-		.boottime_ns = TIMESPEC_NS(ns, offsets.boottime),
+		.offsets.ns[OFFSET_MONOTONIC] = TIMESPEC_NS(ns, offsets.monotonic),
+		.offsets.ns[OFFSET_BOOTTIME] = TIMESPEC_NS(ns, offsets.boottime),
 		.inum = BPF_CORE_READ(ns, ns.inum),
 	};
 }
 
 static __always_inline void note_offsets(const struct timens *ns)
 {
-	if (ns->monotonic_ns || ns->boottime_ns)
+	if (!offsets_are_zero(ns->offsets))
 		timens_offsets_seen = true;
 }
 

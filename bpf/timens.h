@@ -2,16 +2,15 @@
 #ifndef BPF_TIMENS_H
 #define BPF_TIMENS_H
 
-#include "clockids.h"
 #include "common.h"
+#include "offsets.h"
 
 /* The initial namespaces have fixed inode numbers. */
 #define INITIAL_TIME_NS 0xeffffffaU
 #define INITIAL_PID_NS 0xeffffffcU
 
 struct timens {
-	__s64 monotonic_ns;
-	__s64 boottime_ns;
+	struct offsets offsets;
 	__u32 inum;
 	__u32 unused;
 };
@@ -26,10 +25,8 @@ struct timens_write_event {
 	struct event_header header;
 	struct actor actor;
 	struct timens ns; /* after the write */
-	__s64 requested_monotonic_ns;
-	__s64 requested_boottime_ns;
-	__u16 monotonic_requested;
-	__u16 boottime_requested;
+	struct offsets requested;
+	__u16 is_requested[OFFSET_CLOCKS];
 	__s32 error;
 };
 

@@ -102,7 +102,7 @@ int timens_scan(struct bpf_iter__task *ctx)
 
 struct stray_key {
 	struct timens_place place;
-	__s64 monotonic_gap_ns, boottime_gap_ns;
+	struct offsets gaps;
 };
 
 /* What has been reported in this interval. The loader empties it. */
@@ -118,9 +118,8 @@ struct {
 
 static __always_inline void send_stray(struct timens_stray_event *event)
 {
-	struct stray_key key = { event->ended.place,
-				 event->ended.own.monotonic_ns - event->eldest.own.monotonic_ns,
-				 event->ended.own.boottime_ns - event->eldest.own.boottime_ns };
+	struct stray_key key = { event->ended.place, offsets_minus(event->ended.own.offsets,
+								   event->eldest.own.offsets) };
 
 	if (bpf_map_lookup_elem(&timens_strays, &key))
 		return;
@@ -134,7 +133,7 @@ __noinline int timens_same_offsets(__u64 one, __u64 other)
 	struct timens a = read_timens(BPF_CORE_READ((struct task_struct *)one, nsproxy, time_ns));
 	struct timens b = read_timens(BPF_CORE_READ((struct task_struct *)other, nsproxy, time_ns));
 
-	return a.monotonic_ns == b.monotonic_ns && a.boottime_ns == b.boottime_ns;
+	return offsets_are_zero(offsets_minus(a.offsets, b.offsets));
 }
 
 /* A process is judged when it ends rather than when it starts, as it may join the namespace in

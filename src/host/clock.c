@@ -6,7 +6,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "bpf/clockids.h"
 #include "host/files.h"
 #include "util/base.h"
 
@@ -26,21 +25,26 @@ int64_t clock_syscall_ns(clockid_t clock)
 	return ns_of(now);
 }
 
-int64_t timens_offset_ns(const char *offsets, const char *name)
+struct offsets parse_offsets(const char *text)
 {
-	const char *line = offsets ? strstr(offsets, name) : NULL;
-	int64_t seconds;
-	char *rest;
+	struct offsets offsets = { 0 };
 
-	if (!line)
-		return 0;
-	seconds = strtoll(line + strlen(name), &rest, 10);
-	return (int64_t)((uint64_t)seconds * NSEC_PER_SEC + strtoull(rest, NULL, 10));
+	for (int clock = 0; text && clock < OFFSET_CLOCKS; clock++) {
+		const char *line = strstr(text, offset_clock_name(clock));
+		uint64_t seconds;
+		char *rest;
+
+		if (!line)
+			continue;
+		seconds = strtoll(line + strlen(offset_clock_name(clock)), &rest, 10);
+		offsets.ns[clock] = (int64_t)(seconds * NSEC_PER_SEC + strtoull(rest, NULL, 10));
+	}
+	return offsets;
 }
 
 int64_t own_offset_ns(clockid_t clock)
 {
-	static int64_t monotonic_ns, boottime_ns;
+	static struct offsets own;
 	static bool known;
 
 	/* The file describes children's namespace, which is ours as long as we have not unshared.
@@ -48,14 +52,11 @@ int64_t own_offset_ns(clockid_t clock)
 	if (!known) {
 		char *offsets = read_text("/proc/self/timens_offsets");
 
-		monotonic_ns = timens_offset_ns(offsets, "monotonic");
-		boottime_ns = timens_offset_ns(offsets, "boottime");
+		own = parse_offsets(offsets);
 		known = true;
 		free(offsets);
 	}
-	if (clock_has_monotonic_offset(clock_kind(clock)))
-		return monotonic_ns;
-	return clock_has_boottime_offset(clock_kind(clock)) ? boottime_ns : 0;
+	return offset_for(&own, clock_kind(clock));
 }
 
 int64_t host_clock_ns(clockid_t clock)

@@ -3,6 +3,7 @@
 #ifndef HOST_CLOCK_H
 #define HOST_CLOCK_H
 
+#include "bpf/offsets.h"
 #include "util/timespec.h"
 
 /* As this process sees it. */
@@ -21,7 +22,7 @@ int64_t realtime_offset_ns(void);
 /* CLOCK_TAI less CLOCK_REALTIME. */
 int64_t tai_offset_ns(void);
 
-/* The "monotonic" or "boottime" offset in the text of a timens_offsets file. */
-int64_t timens_offset_ns(const char *offsets, const char *name);
+/* From the text of a timens_offsets file, which may be NULL. */
+struct offsets parse_offsets(const char *text);
 
 #endif

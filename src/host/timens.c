@@ -5,21 +5,28 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "host/clock.h"
+#include "util/text.h"
 
 int write_offsets(const struct offsets *offsets)
 {
-	struct timespec monotonic = timespec_of(offsets->monotonic_ns),
-			boottime = timespec_of(offsets->boottime_ns);
+	char *text = NULL;
 	int fd = open("/proc/self/timens_offsets", O_WRONLY | O_CLOEXEC), error = 0;
 
 	if (fd < 0)
 		return -errno;
-	if (dprintf(fd, "monotonic %ld %ld\nboottime %ld %ld\n", monotonic.tv_sec,
-		    monotonic.tv_nsec, boottime.tv_sec, boottime.tv_nsec) < 0)
+	for (int clock = 0; clock < OFFSET_CLOCKS; clock++) {
+		struct timespec offset = timespec_of(offsets->ns[clock]);
+
+		append(&text, "%s %ld %ld\n", offset_clock_name(clock), offset.tv_sec,
+		       offset.tv_nsec);
+	}
+	if (dprintf(fd, "%s", text) < 0)
 		error = -errno;
+	free(text);
 	close(fd);
 	return error;
 }

@@ -3,11 +3,7 @@
 #ifndef HOST_TIMENS_H
 #define HOST_TIMENS_H
 
-#include <stdint.h>
-
-struct offsets {
-	int64_t monotonic_ns, boottime_ns;
-};
+#include "bpf/offsets.h"
 
 /* Write the offsets for this process's future children. Returns 0 or a negative errno. */
 int write_offsets(const struct offsets *offsets);

@@ -97,8 +97,8 @@ static struct finding *weigh(struct promise *promise, struct evaluation *evaluat
 		append(&finding->remedy,
 		       "To find out, run slowpath verify while the CPUs have time to spare.");
 	} else if (promise->times_kept) {
-		append(&finding->reason, "The kernel was seen to keep this promise %s: %s.",
-		       show_counted(promise->times_kept, "time").text, finding->rule->help);
+		append(&finding->reason, "The kernel kept this promise in the %s seen: %s.",
+		       show_counted(promise->times_kept, "case").text, finding->rule->help);
 	} else if (promise->inapplicable) {
 		finding->result = RESULT_SKIP;
 		append(&finding->reason, "Not tried: %s.", promise->inapplicable->inapplicable);

@@ -102,7 +102,7 @@ static struct num smallest_step(const struct bench_side *side, const struct cloc
 
 static int enter_some_namespace(void)
 {
-	struct offsets offsets = { NSEC_PER_SEC, NSEC_PER_SEC };
+	struct offsets offsets = { { NSEC_PER_SEC, NSEC_PER_SEC } };
 	int error = enter_new_namespace(&offsets);
 
 	/* Without privileges, a user namespace may grant them. */

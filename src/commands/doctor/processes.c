@@ -86,12 +86,11 @@ static struct process identify(struct subject *subject)
 static struct time_namespace childrens_namespace(const struct subject *subject)
 {
 	char *text = tree_text(subject->root, "/proc/%" PRId64 "/timens_offsets", subject->thread);
-	struct time_namespace time = {
-		.ns = subject->children_ns,
-		.monotonic_ns = NUM_IF(text && *text, timens_offset_ns(text, "monotonic")),
-		.boottime_ns = NUM_IF(text && *text, timens_offset_ns(text, "boottime")),
-	};
+	struct offsets offsets = parse_offsets(text);
+	struct time_namespace time = { subject->children_ns };
 
+	if (text && *text)
+		time = namespace_with(subject->children_ns, &offsets);
 	free(text);
 	return time;
 }
@@ -112,7 +111,7 @@ static void note_member(struct proc_walk *walk, struct subject *subject)
 								.time.ns = subject->own_ns,
 								.process = identify(subject) }
 						  .record);
-	if (!ns->record->time.monotonic_ns.known &&
+	if (!offsets_known(&ns->record->time) &&
 	    subject->children_ns.value == subject->own_ns.value)
 		ns->record->time = childrens_namespace(subject);
 	ns->record->processes = NUM(ns->record->processes.value + 1);
@@ -151,7 +150,7 @@ static void look_at_mount(struct proc_walk *walk, struct subject *subject, char 
 	if (!subject->own_ns.known || subject->own_ns.value == INITIAL_TIME_NS)
 		mount.boottime_ns = NUM(0);
 	else if (subject->own_ns.value == subject->children_ns.value)
-		mount.boottime_ns = childrens_namespace(subject).boottime_ns;
+		mount.boottime_ns = childrens_namespace(subject).offsets_ns[OFFSET_BOOTTIME];
 	mount.process = identify(subject);
 	keep(&walk->remarks, &host_overmount_type, &mount.record);
 }
@@ -248,10 +247,9 @@ static void report(struct proc_walk *walk)
 		const struct time_namespace *told =
 			hash_map_find(&walk->offsets, &time->ns.value, sizeof(int64_t));
 
-		if (told && !time->monotonic_ns.known)
+		if (told && !offsets_known(time))
 			*time = *told;
-		found.shifted.value += !time->monotonic_ns.known || time->monotonic_ns.value ||
-				       time->boottime_ns.value;
+		found.shifted.value += !offsets_known(time) || largest_offset_ns(time);
 	}
 	if (walk->examined)
 		scan_emit(walk->scan, &host_processes_type, &found.record);

@@ -90,8 +90,7 @@ static int set_inside(void *data)
 /* Returns whether it reported. */
 static bool attempt(struct trials *trials, struct deadline *deadline, const char *what)
 {
-	int64_t offset_ns = deadline->clock == CLOCK_BOOTTIME ? deadline->offsets.boottime_ns
-							      : deadline->offsets.monotonic_ns;
+	int64_t offset_ns = offset_for(&deadline->offsets, clock_kind(deadline->clock));
 	int64_t before_ns = host_clock_ns(deadline->clock),
 		due_ns = before_ns + (deadline->sleeps ? NEAR_NS : FAR_NS), after_ns;
 	int error;

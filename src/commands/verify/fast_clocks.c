@@ -26,9 +26,10 @@ static bool is_fast(int clock)
 static int read_every_clock(void *data)
 {
 	struct reads *reads = data;
-	int error = reads->shifted
-			    ? enter_new_namespace(&(struct offsets){ NSEC_PER_SEC, NSEC_PER_SEC })
-			    : 0;
+	int error =
+		reads->shifted
+			? enter_new_namespace(&(struct offsets){ { NSEC_PER_SEC, NSEC_PER_SEC } })
+			: 0;
 	struct timespec precise;
 	struct timeval coarse;
 

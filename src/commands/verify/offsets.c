@@ -20,8 +20,8 @@
 #define UPTIME_RESOLUTION_NS (10 * NSEC_PER_MSEC)
 
 /* Unlike each other and fractional; the negative ones small, as the host may have just booted. */
-static const struct offsets ahead = { 86400250000001, 172800750000002 },
-			    behind = { -750000003, -1250000004 };
+static const struct offsets ahead = { { 86400250000001, 172800750000002 } },
+			    behind = { { -750000003, -1250000004 } };
 
 static const clockid_t clocks[] = { CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW, CLOCK_MONOTONIC_COARSE,
 				    CLOCK_BOOTTIME, CLOCK_REALTIME };
@@ -32,13 +32,6 @@ struct clock_reading {
 	int (*take)(void *reading);
 	int64_t value_ns, before_ns, after_ns;
 };
-
-static int64_t offset_for(const struct offsets *offsets, clockid_t clock)
-{
-	if (clock_has_monotonic_offset(clock))
-		return offsets->monotonic_ns;
-	return clock_has_boottime_offset(clock) ? offsets->boottime_ns : 0;
-}
 
 static int by_syscall(void *data)
 {
@@ -121,7 +114,7 @@ static bool try_reading(struct trials *trials, struct clock_reading reading, con
 			continue;
 		report_time(trials, what.text,
 			    reading.value_ns - before_ns -
-				    offset_for(&reading.offsets, reading.clock),
+				    offset_for(&reading.offsets, clock_kind(reading.clock)),
 			    NUM(-resolution_ns), NUM(width_ns));
 		return true;
 	}
@@ -215,7 +208,8 @@ static int rewrite_offsets(void *data)
 			error = in_child(do_nothing, data, sizeof(*rewrite));
 	}
 	if (!error)
-		rewrite->result = write_offsets(&(struct offsets){ NSEC_PER_SEC, NSEC_PER_SEC });
+		rewrite->result =
+			write_offsets(&(struct offsets){ { NSEC_PER_SEC, NSEC_PER_SEC } });
 	/* Any other error says nothing of whether the offsets are frozen. */
 	return error || rewrite->result == -EACCES ? error : rewrite->result;
 }

@@ -159,9 +159,11 @@ static uint64_t fingerprint(const struct scanned_container *container)
 	uint64_t sum = 0;
 
 	hash_map_for_each(struct offset_group, share, &container->shares) {
-		uint64_t mixed = (uint64_t)share->oldest.own.monotonic_ns * 0x9e3779b97f4a7c15 +
-				 share->oldest.own.boottime_ns + 1;
+		uint64_t mixed = 0;
 
+		for (int clock = 0; clock < OFFSET_CLOCKS; clock++)
+			mixed = mixed * 0x9e3779b97f4a7c15 + share->oldest.own.offsets.ns[clock];
+		mixed++;
 		sum += (mixed ^ mixed >> 31) * 0xbf58476d1ce4e5b9;
 	}
 	return sum;

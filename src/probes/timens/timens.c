@@ -107,10 +107,9 @@ static void emit_write(struct probe_run *run, const struct timens_write_event *e
 
 	if (event->error) {
 		record.error = error ? error : "unknown";
-		record.requested_monotonic_ns =
-			NUM_IF(event->monotonic_requested, event->requested_monotonic_ns);
-		record.requested_boottime_ns =
-			NUM_IF(event->boottime_requested, event->requested_boottime_ns);
+		for (int clock = 0; clock < OFFSET_CLOCKS; clock++)
+			record.requested_ns[clock] =
+				NUM_IF(event->is_requested[clock], event->requested.ns[clock]);
 	}
 	probe_emit(run, &timens_offsets_type, &record.record);
 }

@@ -25,8 +25,7 @@ struct timens_state {
 
 static inline struct time_namespace namespace_of(const struct timens *ns)
 {
-	return (struct time_namespace){ NUM(ns->inum), NUM(ns->monotonic_ns),
-					NUM(ns->boottime_ns) };
+	return namespace_with(NUM(ns->inum), &ns->offsets);
 }
 
 /* Report containers whose offsets have changed, and the first time every namespace. */

@@ -21,8 +21,7 @@ static void report(void *context, const void *item)
 	const struct name_sighting *sighting = item;
 	const struct name_scan *scan = context;
 	struct name_key key = { .cgroup_id = sighting->actor.cgroup_id,
-				.monotonic_ns = sighting->time.monotonic_ns,
-				.boottime_ns = sighting->time.boottime_ns };
+				.offsets = sighting->time.offsets };
 	struct process_seen record = { 0 };
 	bool fresh;
 
@@ -31,7 +30,7 @@ static void report(void *context, const void *item)
 	if (!fresh)
 		return;
 	record.process = probe_process(scan->run, &sighting->actor);
-	if (sighting->time.monotonic_ns || sighting->time.boottime_ns)
+	if (!offsets_are_zero(sighting->time.offsets))
 		record.time = namespace_of(&sighting->time);
 	probe_emit(scan->run, &process_seen_type, &record.record);
 }

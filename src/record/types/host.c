@@ -139,11 +139,12 @@ const struct record_type host_processes_type = {
 	.describe = describe_processes,
 };
 
-#define OFFSET_FIELDS(type, help)                                                            \
-	FIELD_AS("ns", type, time.ns, REQUIRED, help, NULL),                                 \
-		FIELD_AS("monotonic_ns", type, time.monotonic_ns, 0, "its monotonic offset", \
-			 NULL),                                                              \
-		FIELD_AS("boottime_ns", type, time.boottime_ns, 0, "its boottime offset", NULL)
+#define OFFSET_FIELDS(type, help)                                                    \
+	FIELD_AS("ns", type, time.ns, REQUIRED, help, NULL),                         \
+		FIELD_AS("monotonic_ns", type, time.offsets_ns[OFFSET_MONOTONIC], 0, \
+			 "its monotonic offset", NULL),                              \
+		FIELD_AS("boottime_ns", type, time.offsets_ns[OFFSET_BOOTTIME], 0,   \
+			 "its boottime offset", NULL)
 
 static const struct field timens_fields[] = {
 	OFFSET_FIELDS(struct host_timens, "the namespace's inode number"),
@@ -154,7 +155,7 @@ static const struct field timens_fields[] = {
 
 static bool has_zero_offsets(const struct time_namespace *time)
 {
-	return time->monotonic_ns.known && !time->monotonic_ns.value && !time->boottime_ns.value;
+	return offsets_known(time) && !largest_offset_ns(time);
 }
 
 /* Container engines make namespaces with zero offsets by default, and they change nothing. */
@@ -165,7 +166,7 @@ static void describe_timens(const struct record *record, FILE *out)
 	if (has_zero_offsets(&ns->time))
 		return;
 	fprintf(out, "time:[%" PRId64 "] %s: %s", ns->time.ns.value,
-		ns->time.monotonic_ns.known ? offsets_name(&ns->time).text : "offsets unknown",
+		offsets_known(&ns->time) ? offsets_name(&ns->time).text : "offsets unknown",
 		process_name(&ns->process).text);
 	if (ns->processes.value > 1)
 		fprintf(out, " and %s more", show_count(ns->processes.value - 1).text);
@@ -191,7 +192,7 @@ static void describe_parent(const struct record *record, FILE *out)
 {
 	const struct host_timens_parent *parent = (const void *)record;
 
-	if (!parent->time.monotonic_ns.known || has_zero_offsets(&parent->time))
+	if (!largest_offset_ns(&parent->time))
 		return;
 	fprintf(out, "%s is still %s: its timens_offsets (%s) are for its children",
 		process_name(&parent->process).text,

@@ -5,9 +5,9 @@ static const struct field fields[] = {
 	PROCESS_FIELDS(struct process_seen),
 	FIELD_AS("ns", struct process_seen, time.ns, 0, "its time namespace, if that has offsets",
 		 NULL),
-	FIELD_AS("monotonic_ns", struct process_seen, time.monotonic_ns, 0,
+	FIELD_AS("monotonic_ns", struct process_seen, time.offsets_ns[OFFSET_MONOTONIC], 0,
 		 "that namespace's offset for the monotonic clocks", NULL),
-	FIELD_AS("boottime_ns", struct process_seen, time.boottime_ns, 0,
+	FIELD_AS("boottime_ns", struct process_seen, time.offsets_ns[OFFSET_BOOTTIME], 0,
 		 "its offset for CLOCK_BOOTTIME", NULL),
 };
 

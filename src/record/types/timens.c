@@ -3,21 +3,61 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "util/units.h"
 
-#define NAMESPACE_FIELDS(type)                                                   \
-	FIELD_AS("ns", type, time.ns, REQUIRED,                                  \
-		 "the namespace's inode number, as in /proc/PID/ns/time", NULL), \
-		FIELD_AS("monotonic_ns", type, time.monotonic_ns, REQUIRED,      \
-			 "its offset for the monotonic clocks", NULL),           \
-		FIELD_AS("boottime_ns", type, time.boottime_ns, REQUIRED,        \
+#define NAMESPACE_FIELDS(type)                                                              \
+	FIELD_AS("ns", type, time.ns, REQUIRED,                                             \
+		 "the namespace's inode number, as in /proc/PID/ns/time", NULL),            \
+		FIELD_AS("monotonic_ns", type, time.offsets_ns[OFFSET_MONOTONIC], REQUIRED, \
+			 "its offset for the monotonic clocks", NULL),                      \
+		FIELD_AS("boottime_ns", type, time.offsets_ns[OFFSET_BOOTTIME], REQUIRED,   \
 			 "its offset for CLOCK_BOOTTIME and uptime", NULL)
+
+struct time_namespace namespace_with(struct num ns, const struct offsets *offsets)
+{
+	struct time_namespace time = { ns };
+
+	for (int clock = 0; clock < OFFSET_CLOCKS; clock++)
+		time.offsets_ns[clock] = NUM(offsets->ns[clock]);
+	return time;
+}
+
+bool offsets_known(const struct time_namespace *time)
+{
+	return time->offsets_ns[OFFSET_MONOTONIC].known;
+}
+
+int64_t largest_gap_ns(const struct time_namespace *a, const struct time_namespace *b)
+{
+	int64_t largest_ns = 0;
+
+	for (int clock = 0; clock < OFFSET_CLOCKS; clock++)
+		largest_ns = MAX(largest_ns, offset_gap_ns(a, b, clock));
+	return largest_ns;
+}
+
+int64_t offset_gap_ns(const struct time_namespace *a, const struct time_namespace *b,
+		      enum offset_clock clock)
+{
+	return magnitude(subtract_clamped(a->offsets_ns[clock].value, b->offsets_ns[clock].value));
+}
+
+int64_t largest_offset_ns(const struct time_namespace *time)
+{
+	return largest_gap_ns(time, &(struct time_namespace){ 0 });
+}
 
 struct text512 offsets_name(const struct time_namespace *time)
 {
-	return format_text("monotonic %s, boottime %s", show_offset(time->monotonic_ns.value).text,
-			   show_offset(time->boottime_ns.value).text);
+	struct text512 name = { "" };
+
+	for (int clock = 0; clock < OFFSET_CLOCKS; clock++)
+		name = format_text("%s%s%s %s", name.text, clock ? ", " : "",
+				   offset_clock_name(clock),
+				   show_offset(time->offsets_ns[clock].value).text);
+	return name;
 }
 
 static const struct field offsets_fields[] = {
@@ -27,8 +67,10 @@ static const struct field offsets_fields[] = {
 		"the process that holds it is not in it: only its children start there"),
 	FIELD(struct timens_offsets, error, 0,
 	      "why a write was refused, such as `EACCES` (frozen), `EPERM` or `ERANGE`; the offsets are then the unchanged ones"),
-	FIELD(struct timens_offsets, requested_monotonic_ns, 0, "what a refused write asked for"),
-	FIELD(struct timens_offsets, requested_boottime_ns, 0, "what a refused write asked for"),
+	FIELD_AS("requested_monotonic_ns", struct timens_offsets, requested_ns[OFFSET_MONOTONIC], 0,
+		 "what a refused write asked for", NULL),
+	FIELD_AS("requested_boottime_ns", struct timens_offsets, requested_ns[OFFSET_BOOTTIME], 0,
+		 "what a refused write asked for", NULL),
 	PROCESS_FIELDS(struct timens_offsets),
 };
 

@@ -2,12 +2,12 @@
 #ifndef RECORD_TYPES_TIMENS_H
 #define RECORD_TYPES_TIMENS_H
 
+#include "bpf/offsets.h"
 #include "record/types/process.h"
 
 struct time_namespace {
 	struct num ns;
-	struct num monotonic_ns;
-	struct num boottime_ns;
+	struct num offsets_ns[OFFSET_CLOCKS]; /* all known, or none */
 };
 
 struct timens_offsets {
@@ -16,8 +16,7 @@ struct timens_offsets {
 	const char *cause;
 	struct num for_children;
 	const char *error;
-	struct num requested_monotonic_ns;
-	struct num requested_boottime_ns;
+	struct num requested_ns[OFFSET_CLOCKS];
 	struct process process;
 };
 
@@ -57,6 +56,15 @@ extern const struct record_type timens_offsets_type, timens_enter_type, timens_a
 
 #define TIMENS_RECORD_TYPES \
 	&timens_offsets_type, &timens_enter_type, &timens_applied_type, &timens_members_type
+
+struct time_namespace namespace_with(struct num ns, const struct offsets *offsets);
+bool offsets_known(const struct time_namespace *time);
+
+/* How far apart they are for one clock, and for any; and how far one is from the host. */
+int64_t offset_gap_ns(const struct time_namespace *a, const struct time_namespace *b,
+		      enum offset_clock clock);
+int64_t largest_gap_ns(const struct time_namespace *a, const struct time_namespace *b);
+int64_t largest_offset_ns(const struct time_namespace *time);
 
 /* "monotonic +3600 s, boottime -0.5 s" */
 struct text512 offsets_name(const struct time_namespace *time);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
-#include <sys/param.h>
 
 #include "host/cgroups.h"
 #include "record/types/timens.h"
@@ -32,23 +31,15 @@ struct timens_consistent_state {
 	bool any_shifted;
 };
 
-static int64_t gap_ns(struct num a, struct num b)
-{
-	return magnitude(subtract_clamped(a.value, b.value));
-}
-
 static bool agree(const struct timens_consistent_state *state, const struct time_namespace *a,
 		  const struct time_namespace *b)
 {
-	int64_t limit_ns = instance_number(state->instance, MAX_GAP).value;
-
-	return gap_ns(a->monotonic_ns, b->monotonic_ns) <= limit_ns &&
-	       gap_ns(a->boottime_ns, b->boottime_ns) <= limit_ns;
+	return largest_gap_ns(a, b) <= instance_number(state->instance, MAX_GAP).value;
 }
 
 static bool is_shifted(const struct timens_members *members)
 {
-	return members->time.monotonic_ns.value || members->time.boottime_ns.value;
+	return largest_offset_ns(&members->time);
 }
 
 static void free_container(void *value)
@@ -145,10 +136,7 @@ static int64_t widest_gap_ns(const struct container_offsets *container)
 {
 	const struct timens_members *a = container->first, *b = container->other;
 
-	if (!b)
-		return 0;
-	return MAX(gap_ns(a->time.monotonic_ns, b->time.monotonic_ns),
-		   gap_ns(a->time.boottime_ns, b->time.boottime_ns));
+	return b ? largest_gap_ns(&a->time, &b->time) : 0;
 }
 
 static void check_split(const struct container_offsets *container, struct evaluation *evaluation)
@@ -167,10 +155,9 @@ static void check_split(const struct container_offsets *container, struct evalua
 	       "Start every process in the container's time namespace (nsenter --time --target %" PRId64
 	       "), or restart the container. A runtime that does not rejoin it on exec, as after a restore, causes this.",
 	       (is_shifted(a) ? a : b)->process.pid.value);
-	add_evidence(finding, "monotonic_gap_ns",
-		     NUM(gap_ns(a->time.monotonic_ns, b->time.monotonic_ns)));
-	add_evidence(finding, "boottime_gap_ns",
-		     NUM(gap_ns(a->time.boottime_ns, b->time.boottime_ns)));
+	for (int clock = 0; clock < OFFSET_CLOCKS; clock++)
+		add_evidence(finding, format_text("%s_gap_ns", offset_clock_name(clock)).text,
+			     NUM(offset_gap_ns(&a->time, &b->time, clock)));
 	add_evidence_text(finding, "cgroup", a->container);
 }
 

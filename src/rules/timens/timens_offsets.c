@@ -22,17 +22,9 @@ struct shifted_process {
 
 struct timens_offsets_state {
 	const struct rule_instance *instance;
-	struct hash_map forbidden; /* of struct shifted_process */
+	struct hash_map workloads; /* of struct shifted_process */
 	int64_t largest_ns;
 };
-
-static int64_t larger_offset(const struct time_namespace *time)
-{
-	int64_t monotonic_ns = magnitude(time->monotonic_ns.value);
-	int64_t boottime_ns = magnitude(time->boottime_ns.value);
-
-	return monotonic_ns > boottime_ns ? monotonic_ns : boottime_ns;
-}
 
 static void note_shifted(struct timens_offsets_state *state, const struct time_namespace *time,
 			 const struct record *record)
@@ -41,14 +33,14 @@ static void note_shifted(struct timens_offsets_state *state, const struct time_n
 
 	if (!time || !instance_covers_process(state->instance, record_process(record)))
 		return;
-	if (larger_offset(time) > state->largest_ns)
-		state->largest_ns = larger_offset(time);
-	if (larger_offset(time) <= instance_number(state->instance, MAX_OFFSET).value ||
-	    hash_map_size(&state->forbidden) == MAX_WORKLOADS)
+	if (largest_offset_ns(time) > state->largest_ns)
+		state->largest_ns = largest_offset_ns(time);
+	if (largest_offset_ns(time) <= instance_number(state->instance, MAX_OFFSET).value ||
+	    hash_map_size(&state->workloads) == MAX_WORKLOADS)
 		return;
-	shifted = hash_map_get_named(&state->forbidden, sizeof(*shifted), NULL, "%s",
+	shifted = hash_map_get_named(&state->workloads, sizeof(*shifted), NULL, "%s",
 				     workload_name(record_process(record)).text);
-	if (shifted->record && larger_offset(time) <= larger_offset(&shifted->time))
+	if (shifted->record && largest_offset_ns(time) <= largest_offset_ns(&shifted->time))
 		return;
 	record_keep(&shifted->record, record);
 	shifted->time = *time;
@@ -85,7 +77,7 @@ static void evaluate(void *context, struct evaluation *evaluation)
 
 	if (narrowed)
 		lost = add_clamped(lost, evaluation_lost(evaluation, "vdso.processes"));
-	hash_map_for_each(struct shifted_process, shifted, &state->forbidden) {
+	hash_map_for_each(struct shifted_process, shifted, &state->workloads) {
 		finding = add_finding(evaluation, RESULT_FAIL, "%s",
 				      process_name(record_process(shifted->record)).text);
 		key_finding(finding, "%s", workload_name(record_process(shifted->record)).text);
@@ -94,12 +86,13 @@ static void evaluate(void *context, struct evaluation *evaluation)
 		       shifted->time.ns.value, offsets_name(&shifted->time).text, limit.text);
 		append(&finding->remedy,
 		       "Offsets cannot change under a running process. Start it afresh rather than from a checkpoint, and take timeOffsets out of its container's configuration.");
-		finding->weight = larger_offset(&shifted->time);
+		finding->weight = largest_offset_ns(&shifted->time);
 		add_evidence(finding, "ns", shifted->time.ns);
-		add_evidence(finding, "monotonic_ns", shifted->time.monotonic_ns);
-		add_evidence(finding, "boottime_ns", shifted->time.boottime_ns);
+		for (int clock = 0; clock < OFFSET_CLOCKS; clock++)
+			add_evidence(finding, format_text("%s_ns", offset_clock_name(clock)).text,
+				     shifted->time.offsets_ns[clock]);
 	}
-	if (hash_map_size(&state->forbidden))
+	if (hash_map_size(&state->workloads))
 		return;
 	finding = add_finding(evaluation, RESULT_PASS, "%s",
 			      instance_subject(state->instance, "all processes").text);
@@ -126,7 +119,7 @@ static void evaluate(void *context, struct evaluation *evaluation)
 
 static void release(void *context)
 {
-	hash_map_clear(&((struct timens_offsets_state *)context)->forbidden, record_free_at);
+	hash_map_clear(&((struct timens_offsets_state *)context)->workloads, record_free_at);
 }
 
 const struct rule timens_offsets_rule = {
