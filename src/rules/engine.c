@@ -46,14 +46,6 @@ static bool was_asked_for(const struct policy_entry *entry)
 							   selector_keys(&entry->selector)));
 }
 
-static void doubt_unplaced(struct finding *finding, int64_t records)
-{
-	finding->result = RESULT_UNKNOWN;
-	append(&finding->reason, " But %s had no cgroup, and may be in this entry's scope.",
-	       show_counted(records, "record").text);
-	replace_text(&finding->remedy, "Scope the entry by comm, or judge the whole host.");
-}
-
 /* Some causes of loss have a cure of their own. */
 static void explain_loss(struct finding *finding, const struct evaluation *evaluation)
 {

@@ -85,6 +85,14 @@ void doubt_finding(struct finding *finding, int64_t lost)
 	add_evidence(finding, "lost", NUM(lost));
 }
 
+void doubt_unplaced(struct finding *finding, int64_t records)
+{
+	finding->result = RESULT_UNKNOWN;
+	append(&finding->reason, " But %s had no cgroup, and may be in this entry's scope.",
+	       show_counted(records, "record").text);
+	replace_text(&finding->remedy, "Scope the entry by comm, or judge the whole host.");
+}
+
 void explain_no_process(struct finding *finding, const struct evaluation *evaluation)
 {
 	if (!evaluation_missed(evaluation, "vdso.processes")) {

@@ -90,6 +90,9 @@ void add_evidence_text(struct finding *finding, const char *name, const char *te
 /* Make the finding unknown, and say that this many lost events could have changed it. */
 void doubt_finding(struct finding *finding, int64_t lost);
 
+/* The same for records that a scope may cover, but which have no cgroup to tell by. */
+void doubt_unplaced(struct finding *finding, int64_t records);
+
 /* Say why a selector matched nothing, and what to do. */
 void explain_no_process(struct finding *finding, const struct evaluation *evaluation);
 void explain_no_queue(struct finding *finding, const struct selector *selector);

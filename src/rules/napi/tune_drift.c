@@ -18,6 +18,7 @@ struct tune_drift_state {
 	struct hash_map sets;	 /* the latest napi.epoll of each */
 	struct hash_map servers; /* for each tuning, a record of a process that it names */
 	int64_t untracked;
+	int64_t unplaced; /* records of sets that a tuning may name, but which have no cgroup */
 };
 
 static bool names_queue(const struct tuning *tuning, const struct queue *queue)
@@ -31,6 +32,22 @@ static bool names_process(const struct tuning *tuning, const struct process *pro
 {
 	return scope_narrows_processes(&tuning->processes) &&
 	       scope_matches(&tuning->processes, process);
+}
+
+static bool sets_epoll_values(const struct tuning *tuning)
+{
+	for (enum tunable i = FIRST_EPOLL_TUNABLE; i < TUNABLES; i++)
+		if (tuning_value(tuning, i).known)
+			return true;
+	return false;
+}
+
+static bool may_name_set(const struct tuning *tuning, const struct napi_epoll *set)
+{
+	const struct scope *scope = &tuning->processes;
+
+	return !set->process.cgroup && scope_has_place(scope) && sets_epoll_values(tuning) &&
+	       (!scope->comm || comm_matches(scope->comm, set->process.comm));
 }
 
 static bool names(const struct tuning *tuning, const struct record *record)
@@ -63,8 +80,10 @@ static void observe(void *context, const struct record *record)
 	if (!settings && !set && record->type != &process_seen_type)
 		return;
 	hash_map_for_each(struct tuning, tuning, state->instance->tunings) {
-		if (!names(tuning, record))
+		if (!names(tuning, record)) {
+			state->unplaced += set && may_name_set(tuning, set);
 			continue;
+		}
 		if (settings)
 			keep(state, &state->queues, (int64_t[3]){ settings->queue.napi_id.value },
 			     record);
@@ -200,14 +219,6 @@ static bool wants_busy_polling(const struct tune_drift_state *state, const struc
 	return false;
 }
 
-static bool sets_epoll_values(const struct tuning *tuning)
-{
-	for (enum tunable i = FIRST_EPOLL_TUNABLE; i < TUNABLES; i++)
-		if (tuning_value(tuning, i).known)
-			return true;
-	return false;
-}
-
 /* A set that does not prefer busy polling need not be reported, so its absence tells. */
 static bool check_server(const struct tune_drift_state *state, struct evaluation *evaluation,
 			 const struct tuning *tuning)
@@ -301,6 +312,8 @@ static void evaluate(void *context, struct evaluation *evaluation)
 	       show_counted(queues, "queue").text, show_counted(sets, "epoll set").text);
 	if (lost)
 		doubt_finding(finding, lost);
+	else if (state->unplaced)
+		doubt_unplaced(finding, state->unplaced);
 }
 
 static void release(void *context)
