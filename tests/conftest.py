@@ -1,60 +1,89 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The `guest` fixture: each test runs once per kernel, and each kernel boots once."""
+"""Which tests run on which kernels, the fixtures that all folders share, and the last line."""
 
 import contextlib
 import inspect
+import json
 import os
+from pathlib import Path
 
 import pytest
-from lab import kernels
-from support import machines
+from support import SANITIZED, kernels, machines, tally
+from support.kernels import KERNELS, MAIN, NATIVE
+from support.records import made_up, replay
+
+PARTS = ("native", "guests", "root-free")
+# Each test's outcome, and the seconds that it took.
+results = {}
 
 
 def pytest_addoption(parser):
     parser.addoption("--kernels", help="comma-separated: native, names of the matrix, image paths")
     parser.addoption("--thin", action="store_true", help="leave out what only make test-all runs")
+    parser.addoption("--part", choices=PARTS, help="run one of the parts that tests/run joins")
+    parser.addoption("--tally", type=Path, help="write the results here, and no last line")
+
+
+def demands(node):
+    """The features that a test needs, and those that its kernel must lack."""
+    return [
+        {feature for marker in node.iter_markers(kind) for feature in marker.args}
+        for kind in ("needs", "lacks")
+    ]
 
 
 def pytest_generate_tests(metafunc):
-    if "guest" not in metafunc.fixturenames:
+    if "kernel" not in metafunc.fixturenames:
         return
-    marker = metafunc.definition.get_closest_marker("kernels")
-    names = list(marker.args if marker else kernels.MATRIX)
-    if metafunc.definition.get_closest_marker("native"):
-        names.append("native")
-    if chosen := metafunc.config.getoption("--kernels"):
-        # An image of the user's own takes the tests that suit any kernel, and the series'.
-        suits = not marker or "patched" in names
-        names = [n for n in chosen.split(",") if n in names or (suits and os.path.isfile(n))]
-    metafunc.parametrize("guest", names or [None], indirect=True)
+    test = metafunc.definition
+    if test.get_closest_marker("native_only"):
+        names = [NATIVE]
+    else:
+        names = kernels.suitable(*demands(test))
+        assert names, f"no kernel of the lab suits {test.nodeid}"
+        if test.get_closest_marker("native"):
+            names.append(NATIVE)
+        names += filter(os.path.isfile, (metafunc.config.option.kernels or "").split(","))
+    metafunc.parametrize("kernel", names)
 
 
 def kernel_of(item):
-    return item.callspec.params.get("guest", "") if hasattr(item, "callspec") else ""
+    return item.callspec.params.get("kernel", "") if hasattr(item, "callspec") else ""
+
+
+def part_of(item):
+    if kernel_of(item) == NATIVE:
+        return "native"
+    return "guests" if kernel_of(item) or item.get_closest_marker("boots") else "root-free"
 
 
 def place_of(item):
     """By kernel, so that each boots once; but what waits for the patched tree's build goes last."""
-    return kernel_of(item) == "patched" or "selftests" in item.fixturenames, kernel_of(item)
+    return kernel_of(item) == MAIN[0] or "selftests" in item.fixturenames, kernel_of(item)
 
 
-def is_thorough(item):
-    """Also a test that runs the same on the oldest or the newest kernel."""
-    kernel = kernel_of(item)
-    if any(kernel in (marker.args or [kernel]) for marker in item.iter_markers("thorough")):
-        return True
-    listed = item.get_closest_marker("kernels")
-    others = set(listed.args if listed else kernels.MATRIX)
-    if kernel == "patched":
-        return item.callspec.params.get("attach") == "tracepoint" and bool(others & {"6.1", "7.x"})
-    neighbour = {"6.12": "6.1", "6.18": "7.x"}.get(kernel)
-    return neighbour in others and not item.get_closest_marker("every_kernel")
+def is_in_ci(item):
+    markers = {marker.name for marker in item.iter_markers()}
+    if kernel_of(item) not in KERNELS:
+        return "thorough" not in markers or kernel_of(item) == NATIVE
+    chosen = kernels.for_ci(kernels.suitable(*demands(item)), markers)
+    return "thorough" not in markers and kernel_of(item) in chosen
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    def is_wanted(item):
-        return kernel_of(item) is not None and not (config.option.thin and is_thorough(item))
+    option = config.option
 
+    def belongs(item):
+        other_build = item.get_closest_marker("unsanitized" if SANITIZED else "sanitized")
+        return not other_build and option.part in (None, part_of(item))
+
+    def is_wanted(item):
+        on_chosen = not option.kernels or kernel_of(item) in ("", *option.kernels.split(","))
+        return on_chosen and (not option.thin or is_in_ci(item))
+
+    # What belongs to another part or build is counted there, so it is not left out here.
+    items[:] = filter(belongs, items)
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = sorted(filter(is_wanted, items), key=place_of)
 
@@ -81,10 +110,49 @@ def running():
 
 
 @pytest.fixture
-def guest(request, running):
-    machine = running(request.param)
+def guest(request, running, kernel):
+    """A machine that runs the kernel. A test that needs a boot of its own takes `kernel` alone."""
+    machine = running(kernel)
+    if kernel not in KERNELS:
+        needed, lacked = demands(request.node)
+        if wrong := [name for name in needed | lacked if machine.has(name) != (name in needed)]:
+            pytest.skip(f"this kernel does not suit the test: {', '.join(wrong)}")
     yield machine
     machine.clean_up()
+
+
+@pytest.fixture
+def policy(tmp_path):
+    """policy(*ENTRIES, rest=TEXT) writes a policy file. An entry is what follows `rule:`."""
+
+    def write(*entries, rest=""):
+        rules = "".join(f"- {{rule: {entry}}}\n" for entry in entries)
+        path = tmp_path / "policy.yaml"
+        path.write_text("version: 1\n" + ("rules:\n" + rules if rules else "") + rest)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def under(policy):
+    """under(ENTRIES, *RECORDS) judges made-up records under a policy of one entry or a list."""
+
+    def judge(entries, *records, rest="", **options):
+        path = policy(*([entries] if isinstance(entries, str) else entries), rest=rest)
+        return replay(made_up(*records, **options), "--policy", path)
+
+    return judge
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sanitizer_reports(tmp_path_factory):
+    """Reports go to files, since many tests expect a failure or ignore standard error."""
+    directory = tmp_path_factory.mktemp("sanitizers")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS") if SANITIZED else ():
+            patch.setenv(name, f"log_path={directory}/report:print_stacktrace=1")
+        yield directory
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -99,15 +167,46 @@ def pytest_pyfunc_call(pyfuncitem):
         undo[:] = from_fixtures
         pyfuncitem.obj(**arguments)
 
-    machines.despite_the_emulator(attempt)
+    try:
+        machines.despite_the_emulator(attempt)
+    finally:
+        fail_on_reports(pyfuncitem.funcargs["sanitizer_reports"])
     return True
 
 
+def fail_on_reports(directory):
+    reports = {path: path.read_text(errors="replace") for path in directory.iterdir()}
+    for path in reports:
+        path.unlink()
+    if reports:
+        pytest.fail(f"a sanitizer reported:\n{''.join(reports.values())[:8000]}", pytrace=False)
+
+
+def pytest_deselected(items):
+    results.update({item.nodeid: ("left out", 0) for item in items})
+
+
+def pytest_collectreport(report):
+    if report.failed:
+        results[report.nodeid] = ("failed", 0)
+
+
+def pytest_runtest_logreport(report):
+    outcome, seconds = results.get(report.nodeid, ("passed", 0))
+    if outcome != "failed" and not report.passed:
+        outcome = report.outcome
+    results[report.nodeid] = (outcome, seconds + report.duration)
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """ARGS may choose no test of this part."""
+    option = session.config.option
+    if option.part and results and exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+        session.exitstatus = pytest.ExitCode.OK
+
+
 def pytest_unconfigure(config):
-    """End with one line that counts every test."""
-    reporter = config.pluginmanager.get_plugin("terminalreporter")
-    if reporter and reporter.stats:
-        passed, failed, errors, skipped = (
-            len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
-        )
-        print(f"{passed} passed, {failed + errors} failed, {skipped} skipped")
+    if config.option.tally:
+        config.option.tally.write_text(json.dumps(results))
+    elif results:
+        print(tally.summary(results))

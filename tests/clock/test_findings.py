@@ -9,16 +9,6 @@ CRON = {"cgroup": "/system.slice/cron.service", "unit": "cron.service"}
 WEB = {"container_id": "ab" * 32, "workload": "web"}
 
 
-@pytest.fixture
-def under(tmp_path):
-    def judged(entry, *records, **options):
-        policy = tmp_path / "policy.yaml"
-        policy.write_text(f"version: 1\nrules:\n  - {{rule: {entry}}}\n")
-        return replay(made_up(*records, **options), "--policy", policy)
-
-    return judged
-
-
 def failures(run, rule):
     return {v["key"]: v["evidence"] for v in run.of("verdict", rule=rule, result="fail")}
 

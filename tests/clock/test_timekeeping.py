@@ -4,12 +4,11 @@
 import pytest
 from support import daemons, live
 from support.doctor import examine
+from support.kernels import one_kernel
 from support.live import both_modes
 from support.records import SECOND, judge, loss
 
 RULE = "clock-steering"
-
-in_a_guest = pytest.mark.kernels("6.18")
 
 
 def adjust(pid, second, comm="chronyd", started=0, **fields):
@@ -17,7 +16,7 @@ def adjust(pid, second, comm="chronyd", started=0, **fields):
     return record | {"comm": comm, "started_ns": started * SECOND} | (fields or {"slew_ns": 5})
 
 
-@in_a_guest
+@one_kernel
 @both_modes
 def test_k3_two_writers_compete_and_a_reader_does_not(guest, attach):
     live.restore_clock(guest)
@@ -58,7 +57,7 @@ def test_k3_what_counts_as_competing(records, result):
     assert judge(*records).verdict(RULE)["result"] == result
 
 
-@in_a_guest
+@one_kernel
 def test_k4_k6_each_step_has_its_size_actor_and_time_of_day(guest):
     live.restore_clock(guest)
     hours = 5 * 3600 * SECOND
@@ -79,14 +78,13 @@ def test_k4_k6_each_step_has_its_size_actor_and_time_of_day(guest):
     assert forward[5] == back[5] == "clockset"
 
 
-@in_a_guest
+@one_kernel
 def test_k5_doctor_shows_a_leap_second_that_is_already_armed(guest):
     live.restore_clock(guest)
     guest.run(f"clockset date {20_000 * 86400 + 60} status 16")
     assert "leap second armed: insert" in examine(guest).shown
 
 
-@in_a_guest
 @pytest.mark.thorough
 def test_k7_a_healthy_host_with_chronyd_memcached_and_a_compile_fails_nothing(guest):
     chronyd = daemons.unpacked("chrony", "usr/sbin/chronyd")

@@ -1,23 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Cases that spoil the TSC until the next boot."""
 
-import pytest
 from support import live, machines
 from support.doctor import examine
+from support.kernels import needs, one_kernel
 from support.live import CLOCKSOURCE
 
 RULE = "clocksource-vdso"
 
 
-@pytest.fixture
-def guest(request):
-    """Only the kernel's name: each test boots it in its own way."""
-    return request.param
-
-
-@pytest.mark.kernels("6.18")
-def test_v2_booted_with_an_unstable_tsc(guest):
-    with machines.start(guest, append=["tsc=unstable"], watchdog=True) as machine:
+@one_kernel
+def test_v2_booted_with_an_unstable_tsc(kernel):
+    with machines.start(kernel, append=["tsc=unstable"], watchdog=True) as machine:
         report = examine(machine)
         verdict = report.verdict(RULE, result="fail", subject="hpet")
         assert '"Marking TSC unstable due to boot parameter"' in verdict["reason"]
@@ -31,8 +25,8 @@ def test_v2_booted_with_an_unstable_tsc(guest):
         assert "no longer in the log" in examine(machine).verdict(RULE)["reason"]
 
 
-@pytest.mark.kernels("patched")
-def test_k1_the_watchdog_demotes_the_tsc(guest):
+@needs("fault_switches")
+def test_k1_the_watchdog_demotes_the_tsc(kernel):
     script = f"""
         clockreads libc clock_gettime 1 20000
         echo 1 > /sys/module/slowpath_fault/parameters/watchdog_demotes_tsc
@@ -41,7 +35,7 @@ def test_k1_the_watchdog_demotes_the_tsc(guest):
     """
     # On a busy host the real watchdog can get there first; then boot again.
     for _ in range(5):
-        with machines.start(guest, watchdog=True, cpus=1) as machine:
+        with machines.start(kernel, watchdog=True, cpus=1) as machine:
             machine.run(f"while grep -q tsc-early {CLOCKSOURCE}; do sleep 0.1; done")
             run = live.check(machine, script, "--probe clock,vdso")
             afterwards = examine(machine)

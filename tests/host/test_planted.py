@@ -5,10 +5,10 @@ import os
 
 import pytest
 from support import ROOT
+from support.kernels import native_only
 from support.records import slowpath
 from support.trees import Tree
 
-here = pytest.mark.kernels("native")
 RECORD = f"slowpath check --input {ROOT}/tests/record/format-1.jsonl >/dev/null -o"
 # `theirs` is another user's directory, and `ours/file` is what they are after.
 STAGE = """
@@ -22,7 +22,7 @@ def record(guest, plant, path, then):
     return guest.run(script, timeout=30)
 
 
-@here
+@native_only
 @pytest.mark.parametrize(
     ("plant", "path", "words"),
     [
@@ -41,7 +41,7 @@ def test_a_recording_is_not_written_through(guest, plant, path, words):
     assert words in done.stderr and done.stderr.count("\n") == 1
 
 
-@here
+@native_only
 @pytest.mark.parametrize(
     ("plant", "owner"),
     [
@@ -61,7 +61,7 @@ def test_a_recording_is_private_to_its_owner(guest, plant, owner):
     assert done.stdout.splitlines()[1:] == ["precious", f"{owner} 600 1", '{"type":"end"']
 
 
-@here
+@native_only
 @pytest.mark.parametrize("path", [">(tail -1 >&3)", "/dev/fd/3", "/dev/stderr 2>&3", "fifo"])
 def test_a_recording_can_go_down_a_pipe(guest, path):
     reader = "mkfifo fifo; cat fifo &" if path == "fifo" else ""

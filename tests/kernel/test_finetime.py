@@ -6,9 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
+from support.kernels import needs
 from support.machines import Machine
 
-pytestmark = pytest.mark.kernels("patched")
+pytestmark = needs("series", "fault_switches")
 
 FILES = 10_000
 MKFS = {"ext4": "-I 256", "ext4-seconds": "-I 128"}

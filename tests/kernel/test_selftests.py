@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
+from support.kernels import lacks, needs, one_kernel
 from support.machines import Machine
 
 SERIES = {
@@ -16,21 +17,22 @@ SERIES = {
 }
 
 
-@pytest.mark.kernels("patched")
+@needs("series")
 @pytest.mark.parametrize("name", SERIES)
 def test_series_selftest_passes(guest: Machine, selftests: Path, name: str) -> None:
     output = guest.run(str(selftests / name)).stdout
     assert f"pass:{SERIES[name]} fail:0 xfail:0 xpass:0 skip:0" in output, output
 
 
-@pytest.mark.kernels("6.18")
+@needs("irq_suspension")
+@lacks("series")
 def test_mainline_behaves_the_same(guest: Machine, selftests: Path) -> None:
     """The same binary, with the same expected errors. 6.18 may still lose the deferral timer."""
     output = guest.run(f"{selftests}/net/irq_suspend -T full_busy_poll_leaves_a_timer").stdout
     assert f"pass:{SERIES['net/irq_suspend'] - 1} fail:0 xfail:0 xpass:0 skip:0" in output, output
 
 
-@pytest.mark.kernels("patched")
+@needs("fault_switches")
 @pytest.mark.parametrize(
     ("fault", "name", "case"),
     [
@@ -53,9 +55,8 @@ def test_series_selftest_can_fail(
     assert re.search(rf"^not ok 1 \w+\.{case}", output, re.M), output
 
 
-@pytest.mark.kernels("6.12", "patched")
+@one_kernel
 @pytest.mark.parametrize("suite", ["timens", pytest.param("vDSO", marks=pytest.mark.thorough)])
-@pytest.mark.thorough("6.12")
 def test_kernel_selftests_pass_patched_or_not(guest: Machine, selftests: Path, suite: str) -> None:
     ours = {Path(name).name for name in SERIES}
     names = {path.name for path in (selftests / suite).iterdir()} - ours - {"gettime_perf"}

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 from support import machines
+from support.kernels import needs
 from support.machines import Machine
 
-pytestmark = pytest.mark.kernels("patched")
+pytestmark = needs("series", "fault_switches")
 
 SECOND_NS = 10**9
 TRACING = "/sys/kernel/tracing"
@@ -92,10 +93,10 @@ def test_sysfs_switch_names_the_requester(guest: Machine, clocksource: str) -> N
     ]
 
 
-def test_watchdog_and_unbind(guest: Machine) -> None:
+def test_watchdog_and_unbind(kernel: str) -> None:
     """A boot of its own, as neither can be undone. A busy host may beat the fault to the TSC."""
     traced = "trace_event=clocksource_switch,clocksource_watchdog_verdict"
-    with machines.start(guest.name, watchdog=True, cpus=1, append=[traced]) as own:
+    with machines.start(kernel, watchdog=True, cpus=1, append=[traced]) as own:
         output = own.run(f"""
             echo 1 >/sys/module/slowpath_fault/parameters/watchdog_demotes_tsc
             while grep -q tsc {CLOCKSOURCES}/current_clocksource; do sleep 0.1; done

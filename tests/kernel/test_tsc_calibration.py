@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
+from support.kernels import lacks, needs
 from support.machines import Machine
 
 SAMPLES = 10_000_000
@@ -13,7 +14,7 @@ NO_CALL = "clock_gettime (the kernel does not export its TSC calibration)"
 NOT_TSC = "clock_gettime (the clocksource is not the TSC)"
 
 
-@pytest.mark.kernels("patched")
+@needs("series")
 def test_converted_values_lie_between_raw_reads(
     guest: Machine, program: Callable[..., Path]
 ) -> None:
@@ -43,7 +44,7 @@ def test_converted_values_lie_between_raw_reads(
         assert name != "aged" or found["age_s"] >= 60
 
 
-@pytest.mark.kernels("patched")
+@needs("series")
 @pytest.mark.parametrize("abi", ["-m64", "-m32"])
 @pytest.mark.parametrize(("switches", "then"), [(["hpet"], NOT_TSC), (["hpet", "tsc"], "tsc")])
 def test_clocksource_switch_is_detected(
@@ -60,7 +61,7 @@ def test_clocksource_switch_is_detected(
     assert (found["refreshed_source"], found["refreshed_outside"]) == (then, 0)
 
 
-@pytest.mark.kernels("6.12", "6.18")
+@lacks("series")
 @pytest.mark.parametrize("abi", ["-m64", "-m32"])
 def test_other_kernels_fall_back(guest: Machine, program: Callable[..., Path], abi: str) -> None:
     found = json.loads(guest.run(f"{program('tsc_bracket', abi)} 10000").stdout)

@@ -1,28 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0-only
 import pytest
 from support import live
-from support.live import WITH_SUSPENSION, both_modes
+from support.kernels import native, needs, one_kernel, smoke
+from support.live import both_modes
 from support.records import MS, US
 
 RULE = "irq-suspension-engaged"
 PACKETS = 2000
 ENDINGS = ("idle", "close", "timeout", "deferral", "disabled")
 
-with_suspension = pytest.mark.kernels(*WITH_SUSPENSION)
-
 
 def serve(guest, settings, load="", options=""):
     """Run udpload on virtio-net in a guest, or on veth here. Returns the run and a totaller."""
-    native = guest.name == "native"
-    interface = "veth0" if native else "eth0"
+    interface = "veth0" if guest.is_native else "eth0"
     tune = f"napiset {interface} {' '.join(map(str, settings))}"
-    if not native:
+    if not guest.is_native:
         guest.afterwards("napiset eth0 0 0 0")
     run = live.check(
         guest,
         f"{tune}; udpload peer {load}",
         f"--probe napi --interface {interface} {options}",
-        before="with-veth" if native else "",
+        before="with-veth" if guest.is_native else "",
     )
     return run, lambda field: run.total("napi.activity", field)
 
@@ -32,7 +30,7 @@ def outcome(run):
     return verdict["result"], verdict.get("evidence", {}).get("cause")
 
 
-@with_suspension
+@needs("irq_suspension")
 @pytest.mark.parametrize(
     ("settings", "prefer", "expected", "attach"),
     [
@@ -63,8 +61,8 @@ def test_rows_that_do_not_engage(guest, settings, prefer, expected, attach):
     assert tuple(last[name] for name in names) == settings
 
 
-@pytest.mark.native
-@with_suspension
+@needs("irq_suspension")
+@native
 @both_modes
 @pytest.mark.parametrize("stalls", [0, 4])
 def test_rows_that_engage(guest, attach, stalls):
@@ -78,8 +76,8 @@ def test_rows_that_engage(guest, attach, stalls):
     assert total("resumes_timeout") > 0 or not stalls
 
 
-@with_suspension
-@both_modes
+@needs("irq_suspension")
+@live.both_modes_one_smoke
 def test_planted_stalls_are_exactly_the_safety_timeouts(guest, attach):
     """With timers so long that a busy host cannot add a stall, or let the short one win."""
     load = "bursts 3 burst 20 gap_us 0 work_us 2000 stalls 2 stall_ms 2500"
@@ -92,16 +90,17 @@ def test_planted_stalls_are_exactly_the_safety_timeouts(guest, attach):
     assert total("suspended_ns") >= sum(r["duration_ns"] for r in run.of("napi.resume"))
 
 
-@pytest.mark.native
-@with_suspension
+@needs("irq_suspension")
+@native
 def test_light_load_does_not_fail(guest):
     run, total = serve(guest, (100, 50 * US, 200 * MS), "bursts 120 burst 1 pause_ms 10 work_us 0")
     assert outcome(run) == ("pass", "engaged")
     assert total("packets_busy_poll") < total("packets_softirq")
 
 
-@pytest.mark.native
-@pytest.mark.kernels("6.18")
+@needs("irq_suspension")
+@one_kernel
+@native
 @pytest.mark.parametrize(
     ("timeout", "load", "expected"),
     [
@@ -115,6 +114,7 @@ def test_what_the_epoll_set_asks_for_decides(guest, timeout, load, expected):
     assert outcome(run) == expected
 
 
+@smoke
 def test_packets_are_counted_by_context_in_every_namespace(guest):
     guest.afterwards("echo 0 > /sys/class/net/eth0/threaded")
     load = "udpload peer prefer 0 bursts 1 work_us 0"
@@ -129,7 +129,7 @@ def test_packets_are_counted_by_context_in_every_namespace(guest):
     assert here["net_ns"] != there["net_ns"]
 
     verdict = run.verdict(RULE, result="skip")
-    lacks_suspension = guest.name in ("6.1", "6.12")
+    lacks_suspension = not guest.has("irq_suspension")
     assert ("has no IRQ suspension" in verdict["reason"]) == lacks_suspension
     assert ("irq_suspend_timeout_ns" not in here) == lacks_suspension
     assert ("suspends" not in run.of("napi.activity")[0]) == lacks_suspension

@@ -3,14 +3,13 @@
 
 import shlex
 
-import pytest
 from support import live
+from support.kernels import native_only
 
 POLICY = "version: 1\ntune:\n- {interface: veth0, mode: fullbusy, comm: epollset}\n"
 
 
-@pytest.mark.kernels()
-@pytest.mark.native
+@native_only
 def test_an_untuned_set_is_seen_on_a_queue_that_only_defers(guest):
     """Otherwise one tuned worker would pass for all of them."""
     policy = guest.share / "drift.yaml"

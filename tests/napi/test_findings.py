@@ -2,7 +2,7 @@
 """The rules about queues and timestamps pass only on evidence, and under keys that last."""
 
 import pytest
-from support.records import STAMP_SIGNALS, judge, loss, made_up, replay
+from support.records import STAMP_SIGNALS, judge, loss
 from support.samples import ENGAGED, PREFERS, QUEUE, activity, tuned
 
 RULE = "irq-suspension-engaged"
@@ -11,15 +11,6 @@ SET = PREFERS | {"fd": 4, "busy_poll_usecs": 0, "busy_poll_budget": 64}
 APPLIED = tuned(gro=20_000)
 SUSPEND = "tune:\n- {interface: eth0, mode: suspend, comm: server}\n"
 OTHER = {"napi_id": QUEUE["napi_id"] + 1}
-
-
-@pytest.fixture
-def under(tmp_path):
-    def run(policy, *records, **options):
-        (tmp_path / "policy.yaml").write_text(f"version: 1\n{policy}")
-        return replay(made_up(*records, **options), "--policy", tmp_path / "policy.yaml")
-
-    return run
 
 
 def outcome(verdict):
@@ -66,7 +57,7 @@ def test_episodes_alone_do_not_show_that_suspension_works(records, expected):
 
 def test_a_policy_s_share_still_fails_a_queue_that_is_seldom_polled(under):
     policy = f"rules:\n- {{rule: {RULE}, min_busy_poll_share: 1%}}\n"
-    verdict = under(policy, tuned(), PREFERS, SELDOM_POLLS).verdict(RULE)
+    verdict = under([], tuned(), PREFERS, SELDOM_POLLS, rest=policy).verdict(RULE)
     assert outcome(verdict) == ("fail", "low_busy_poll_share")
 
 
@@ -93,7 +84,7 @@ def test_a_forgotten_queue_cannot_meet_a_demand(under):
     records = [tuned(), PREFERS, ENGAGED, *idle, gone, activity(0, 5000) | OTHER]
     records.append(gone | {"removed": True})
     assert judge(*records).status == 0
-    assert under(f"rules:\n- {{rule: {RULE}, interface: eth0}}\n", *records).status == 3
+    assert under(f"{RULE}, interface: eth0", *records).status == 3
 
 
 def promised(napi_id=1, **counts):
@@ -127,7 +118,7 @@ def test_a_promise_needs_enough_sightings_on_each_queue(records, signals, result
     ],
 )
 def test_what_could_not_be_read_may_have_drifted(under, records, signals, result):
-    verdict = under(SUSPEND, APPLIED, *records, signals=signals).verdict("tune-drift")
+    verdict = under([], APPLIED, *records, signals=signals, rest=SUSPEND).verdict("tune-drift")
     assert verdict["result"] == result
 
 
@@ -136,7 +127,7 @@ def test_a_value_that_no_set_was_seen_to_have_does_not_pass(under):
     server = {"type": "process.seen", "pid": 7, "comm": "server"}
     polling = SET | {"prefer_busy_poll": False, "busy_poll_usecs": 50}
     for sets, result in ([polling], "pass"), ([], "unknown"):
-        run = under(policy, APPLIED, server, *sets, signals=SCAN)
+        run = under([], APPLIED, server, *sets, signals=SCAN, rest=policy)
         assert run.verdict("tune-drift")["result"] == result
 
 
@@ -144,7 +135,7 @@ def test_an_entry_for_a_unit_covers_its_untuned_server(under):
     unit = {"cgroup": "/system.slice/cache.service", "unit": "cache.service"}
     server = {"type": "process.seen", "pid": 7, "comm": "server", **unit}
     policy = "rules:\n- {rule: tune-drift, unit: cache.service}\n" + SUSPEND
-    run = under(policy, APPLIED, server, SET | unit | {"comm": "helper"}, signals=SCAN)
+    run = under([], APPLIED, server, SET | unit | {"comm": "helper"}, signals=SCAN, rest=policy)
     assert run.verdict("tune-drift")["result"] == "fail"
 
 
@@ -160,7 +151,7 @@ def test_a_tune_entry_for_a_workload_is_held_to_its_sets_alone(under, scope, pla
     drifted = SET | {"busy_poll_budget": 8}
     outsider = drifted | {"pid": 99, "cgroup": "/elsewhere"}
     for sets, result in ([SET | place], "pass"), ([drifted | place], "fail"), ([], "unknown"):
-        run = under(policy, APPLIED, outsider, *sets, signals=SCAN)
+        run = under([], APPLIED, outsider, *sets, signals=SCAN, rest=policy)
         assert run.verdict("tune-drift")["result"] == result
 
 
@@ -168,7 +159,9 @@ def test_a_tune_entry_for_a_workload_is_held_to_its_sets_alone(under, scope, pla
 def test_keys_hold_no_pid_id_or_descriptor(under, number):
     process = {"pid": number, "fd": number, "comm": "server", "workload": "cache.service"}
     queue = {"queue": 2, "napi_id": number}
-    run = under(SUSPEND, tuned(timeout=0) | queue, SET | queue | process | {"busy_poll_budget": 8})
+    run = under(
+        [], tuned(timeout=0) | queue, SET | queue | process | {"busy_poll_budget": 8}, rest=SUSPEND
+    )
     assert keys(run, RULE) == [f"{RULE}: eth0 queue 2"]
     assert keys(run, "tune-drift") == ["tune-drift: eth0 queue 2", "tune-drift: cache.service"]
     assert keys(judge(tuned(napi_id=number)), RULE) == [f"{RULE}: eth0"]
@@ -181,7 +174,7 @@ def test_one_cause_is_one_finding(under):
     assert (verdict["key"], verdict["evidence"]["processes"]) == (f"{RULE}: web.service", 8)
 
     queues = [APPLIED | {"queue": n, "napi_id": n + 1, "defer_hard_irqs": 2} for n in range(8)]
-    verdict = under(SUSPEND, *queues, SET, signals=SCAN).verdict("tune-drift")
+    verdict = under([], *queues, SET, signals=SCAN, rest=SUSPEND).verdict("tune-drift")
     assert "7 other queues of that device" in verdict["reason"]
     assert verdict["evidence"]["drifted"] == 8
 
@@ -192,4 +185,4 @@ def test_one_cause_is_one_finding(under):
 )
 def test_collisions_are_unknown_while_a_route_is_not_watched(under, route, mechanism, status):
     signals = STAMP_SIGNALS | {route: mechanism}
-    assert under("rules:\n- {rule: stamp-collisions}\n", signals=signals).status == status
+    assert under("stamp-collisions", signals=signals).status == status

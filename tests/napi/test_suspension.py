@@ -6,6 +6,7 @@ import shlex
 import pytest
 from support import live
 from support.doctor import diagnose, examine
+from support.kernels import lacks, native, native_only, needs, one_kernel
 from support.records import MS, US, judge
 
 READY, ENGAGED = "irq-suspension-ready", "irq-suspension-engaged"
@@ -18,9 +19,6 @@ TWO_QUEUES = """
     ip address add 198.51.100.1/24 dev twin0; ip link set twin0 up
     ip -netns peer address add 198.51.100.2/24 dev twin1; ip -netns peer link set twin1 up
 """
-
-on_veth = pytest.mark.kernels("6.18")
-only_here = pytest.mark.kernels()
 
 
 def holding(setup, sockets):
@@ -47,8 +45,7 @@ def serve(guest, settings, load, options=""):
     return live.check(guest, script, f"--probe napi --interface veth0 {options}", "with-veth")
 
 
-@only_here
-@pytest.mark.native
+@native_only
 @pytest.mark.parametrize(
     ("settings", "cause", "result", "words"),
     [
@@ -70,7 +67,8 @@ def test_n1_n2_doctor_finds_the_missing_setting(guest, settings, cause, result, 
     assert verdict["result"] == result and words in verdict["reason"]
 
 
-@on_veth
+@needs("irq_suspension")
+@one_kernel
 def test_n3_nobody_prefers_busy_polling(guest):
     report = examine(guest, holding(f"napiset veth0 {TUNED}", "peer 192.0.2.1 udp 1 0"))
     verdict, held = own_finding(report, "nobody_prefers")
@@ -84,8 +82,7 @@ def test_n3_nobody_prefers_busy_polling(guest):
     assert "udpload (pid" in verdict["reason"] and "through epoll fd" in verdict["reason"]
 
 
-@only_here
-@pytest.mark.native
+@native_only
 @pytest.mark.parametrize(
     ("setup", "sockets", "cause"),
     [
@@ -101,8 +98,7 @@ def test_n4_the_sockets_have_no_napi_id(guest, setup, sockets, cause):
     assert verdict["result"] == "fail" and "they have no NAPI id" in verdict["reason"]
 
 
-@only_here
-@pytest.mark.native
+@native_only
 def test_n4_a_server_that_starts_during_a_check_is_found(guest):
     wait = "sh -c 'until grep -q socket[s].: out.jsonl; do sleep 0.05; done'"
     command = f"{holding('', '- 127.0.0.1 tcp 1 1')} {wait}"
@@ -110,8 +106,9 @@ def test_n4_a_server_that_starts_during_a_check_is_found(guest):
     assert any("epollset" in verdict["subject"] for verdict in findings(run, ENGAGED, "loopback"))
 
 
-@on_veth
-@pytest.mark.native
+@needs("irq_suspension")
+@one_kernel
+@native
 def test_n5_one_epoll_set_holds_sockets_from_two_queues(guest):
     setup = f"{TWO_QUEUES} napiset twin0 {TUNED}"
     report = examine(guest, holding(setup, "peer 198.51.100.1 udp 48 1"))
@@ -121,7 +118,7 @@ def test_n5_one_epoll_set_holds_sockets_from_two_queues(guest):
     assert "SO_INCOMING_NAPI_ID" in verdicts[0]["remedy"]
 
 
-@on_veth
+@needs("irq_suspension")
 @live.both_modes
 def test_n6_the_suggested_timeout_covers_the_batches_seen(guest, attach):
     slow = "bursts 8 burst 3 gap_us 0 work_us 150000"
@@ -135,14 +132,16 @@ def test_n6_the_suggested_timeout_covers_the_batches_seen(guest, attach):
     assert f"--irq-suspend-timeout {suggested // 10**6}ms" in verdict["remedy"]
 
 
-@on_veth
+@needs("irq_suspension")
+@one_kernel
 def test_n6_waiting_for_traffic_is_not_part_of_a_batch(guest):
     run = serve(guest, f"2 {50 * US} {20 * MS}", "bursts 2 burst 3 work_us 0 pause_ms 3000")
     batches = [r["longest_batch_ns"] for r in run.of("napi.activity") if "longest_batch_ns" in r]
     assert batches and max(batches) < 3000 * MS
 
 
-@on_veth
+@needs("irq_suspension")
+@one_kernel
 def test_n7_epoll_wait_with_timeout_0_suspends_but_never_polls(guest):
     run = serve(guest, TUNED, "bursts 1 timeout_ms 0")
     (verdict,) = findings(run, ENGAGED, "never_polls")
@@ -150,8 +149,7 @@ def test_n7_epoll_wait_with_timeout_0_suspends_but_never_polls(guest):
     assert verdict["result"] == "fail" or run.end["lost"]
 
 
-@only_here
-@pytest.mark.native
+@native_only
 @pytest.mark.parametrize("repaired", [False, True])
 def test_n8_a_link_bounce_loses_the_settings(guest, repaired):
     tune = f"napiset twin0 {TUNED}"
@@ -169,8 +167,7 @@ def test_n8_a_link_bounce_loses_the_settings(guest, repaired):
         assert "--interface twin0 --defer-hard-irqs 100" in verdicts[0]["remedy"]
 
 
-@only_here
-@pytest.mark.native
+@native_only
 def test_n9_deferral_on_every_queue_and_a_poller_on_one(guest):
     setup = f"{TWO_QUEUES} napiset twin0 2 {3 * MS} {20 * MS}"
     report = examine(guest, holding(setup, "peer 198.51.100.1 udp 1 1"))
@@ -218,14 +215,23 @@ def test_n4_a_set_for_local_clients_beside_a_working_one_is_no_failure():
     assert (diagnose(local).status, diagnose(local, *working).status) == (1, 0)
 
 
-@pytest.mark.kernels("6.12", "6.18")
-def test_n10_threaded_napi_and_a_kernel_without_suspension_are_named(guest):
+def why_not_ready_when_threaded(guest):
     guest.afterwards("echo 0 > /sys/class/net/eth0/threaded")
     guest.run("echo 1 > /sys/class/net/eth0/threaded")
     report = examine(guest)
     assert "threaded on" in report.shown and report.status == 0
-    reason = report.verdict(READY, result="skip")["reason"]
-    assert ("This kernel has no IRQ suspension" in reason) == (guest.name == "6.12")
+    return report.verdict(READY, result="skip")["reason"]
+
+
+@needs("irq_suspension")
+@one_kernel
+def test_n10_threaded_napi_is_named(guest):
+    assert "This kernel has no IRQ suspension" not in why_not_ready_when_threaded(guest)
+
+
+@lacks("irq_suspension")
+def test_n10_a_kernel_without_suspension_is_named(guest):
+    assert "This kernel has no IRQ suspension" in why_not_ready_when_threaded(guest)
 
 
 def test_n10_a_thread_that_busy_polls_leaves_nothing_to_suspend():

@@ -9,6 +9,7 @@ import shlex
 import subprocess
 
 import pytest
+from support.kernels import one_kernel
 from support.records import slowpath
 
 # Ctrl-T shows the line and clears it. Each shell finds the installed script by itself.
@@ -136,7 +137,7 @@ def test_processes_are_offered_by_id_with_their_names(process):
     assert answer[0] == "words 2" and "{}\t{}".format(*process) in answer
 
 
-@pytest.mark.kernels("6.18")
+@one_kernel
 def test_cgroups_are_offered_a_level_at_a_time(guest):
     guest.afterwards("rmdir /sys/fs/cgroup/offered/{$'\\e[2J',inner,}")
     guest.run("mkdir -p /sys/fs/cgroup/offered/{$'\\e[2J',inner}")

@@ -9,10 +9,10 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import ROOT, machines
+from support import ROOT, kernels, machines
 from support.records import Recording
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.boots]
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def test_lintian_has_no_error_or_warning(run, work):
 @pytest.fixture(scope="module")
 def host(work):
     """A guest that runs systemd, on which dpkg has installed the package."""
-    with machines.start("6.1") as guest:
+    with machines.start(kernels.suitable(["modules"])[0]) as guest:
         guest.run(f"{ROOT}/tests/packaging/boot-systemd")
         # With an empty database, since reading the real one takes a guest minutes.
         guest.run(f"""
@@ -74,7 +74,7 @@ def assert_it_checks_and_verifies(guest, program):
 
 
 def test_installed_from_the_clone_it_checks_and_verifies(work):
-    with machines.start("native") as machine:
+    with machines.start(kernels.NATIVE) as machine:
         assert_it_checks_and_verifies(machine, work / "prefix/bin/slowpath")
 
 

@@ -5,11 +5,11 @@ import json
 import re
 import shlex
 
-import pytest
 from support import BUILD, ROOT
+from support.kernels import native_only
 from support.records import Recording
 
-pytestmark = pytest.mark.kernels("native")
+pytestmark = native_only
 
 
 def in_bare_root(guest, script):

@@ -3,6 +3,7 @@
 
 import pytest
 from support import live
+from support.kernels import native, native_only, one_kernel
 from support.records import SECOND
 
 
@@ -15,8 +16,7 @@ def check(guest, entries, script, how=live.check_lossless):
     return [v["result"] for v in sorted(run.of("verdict"), key=lambda v: v["policy_line"])]
 
 
-@pytest.mark.kernels("6.1", "7.x")
-@pytest.mark.native
+@native
 def test_processes_are_told_apart_though_they_make_no_system_call(guest):
     script = f"""
         clockreads name quiet libc clock_gettime 1 1000
@@ -30,7 +30,7 @@ def test_processes_are_told_apart_though_they_make_no_system_call(guest):
     assert check(guest, entries, script) == ["pass", "fail", "unknown", "pass", "fail"]
 
 
-@pytest.mark.kernels("native")
+@native_only
 @pytest.mark.parametrize(
     ("between", "how", "result"),
     [
@@ -51,7 +51,7 @@ def test_a_brief_process_under_an_offset_does_not_pass_for_its_namesake(
     assert check(guest, ["timens-offsets, comm: brief, max_offset: 1s"], script, how) == [result]
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_clocks_and_stamps(guest):
     live.restore_clock(guest)
     live.restore_clocksource(guest)

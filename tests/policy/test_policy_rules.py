@@ -5,29 +5,8 @@ import subprocess
 import xml.etree.ElementTree as ET
 
 import pytest
-from support.records import MS, SECOND, STAMP_SIGNALS, loss, made_up, replay, slowpath
+from support.records import MS, SECOND, STAMP_SIGNALS, loss, made_up, slowpath
 from support.samples import ENGAGED, PREFERS, QUEUE, activity, calls, members, step, tuned
-
-
-@pytest.fixture
-def policy(tmp_path):
-    def write(*entries, rest=""):
-        path = tmp_path / "policy.yaml"
-        path.write_text(
-            "version: 1\nrules:\n" + "".join(f"- {{rule: {e}}}\n" for e in entries) + rest
-        )
-        return path
-
-    return write
-
-
-@pytest.fixture
-def under(policy):
-    def judge(entries, *records, rest="", **options):
-        path = policy(*([entries] if isinstance(entries, str) else entries), rest=rest)
-        return replay(made_up(*records, **options), "--policy", path)
-
-    return judge
 
 
 def seen(comm="app", cgroup="/", **fields):

@@ -49,7 +49,7 @@ def clock_calls(guest, each):
 def processes(guest, count):
     """A guest's pids are made to come round every 200 processes; this machine's are left alone."""
     limit = "/proc/sys/kernel/pid_max"
-    if guest.name != "native":
+    if not guest.is_native:
         guest.afterwards(f"echo {guest.run(f'cat {limit}').stdout.strip()} > {limit}")
         guest.run(f"echo 500 > {limit}")
     run = check(guest, f"cat {limit}; churn processes {count}")

@@ -6,19 +6,24 @@ import re
 
 import pytest
 from support import machines
+from support.kernels import (
+    MAIN,
+    NATIVE,
+    needs,
+)
 
 from probes import loads
 
 GROWTH = 10
 LOADS = [
-    (loads.clock_calls, 50_000_000, "native"),
-    (loads.time_namespaces, 1000, "native"),
-    (loads.time_namespaces, 5000, "native"),
-    (loads.napi_instances, 500, "native"),
-    (loads.processes, 100_000, "native"),
-    (loads.processes, 10_000, "patched"),
-    (loads.cgroups, 10_000, "patched"),
-    (loads.clocksource_switches, 200, "patched"),
+    (loads.clock_calls, 50_000_000, NATIVE),
+    (loads.time_namespaces, 1000, NATIVE),
+    (loads.time_namespaces, 5000, NATIVE),
+    (loads.napi_instances, 500, NATIVE),
+    (loads.processes, 100_000, NATIVE),
+    (loads.processes, 10_000, MAIN[0]),
+    (loads.cgroups, 10_000, MAIN[0]),
+    (loads.clocksource_switches, 200, MAIN[0]),
 ]
 
 
@@ -31,21 +36,21 @@ def measure(machine, load, size):
     return cpu_ns, peak_kib / 1024, run.end["lost"]
 
 
-@pytest.mark.parametrize(("load", "size", "kernel"), LOADS)
-def test_cost_grows_no_faster_than_the_work(load, size, kernel, capsys):
-    with machines.start(kernel) as machine:
+@pytest.mark.parametrize(("load", "size", "where"), LOADS)
+def test_cost_grows_no_faster_than_the_work(load, size, where, capsys):
+    with machines.start(where) as machine:
         machine.run = functools.partial(machine.run, timeout=1800)
         small_ns, small_mib, _ = measure(machine, load, size // GROWTH)
         full_ns, full_mib, lost = measure(machine, load, size)
     with capsys.disabled():
         print(
-            f"\n| {load.__name__.replace('_', ' ')} | {size:,} | {kernel} | {lost:,} "
+            f"\n| {load.__name__.replace('_', ' ')} | {size:,} | {where} | {lost:,} "
             f"| {full_ns / small_ns:.1f} | {small_mib:.0f} MiB | {full_mib:.0f} MiB |"
         )
     assert full_ns <= GROWTH * small_ns and full_mib <= GROWTH * small_mib
 
 
-@pytest.mark.kernels("patched")
+@needs("series")
 def test_more_napi_instances_than_the_table_holds(guest):
     script = """
         for n in 1 2 3 4 5; do

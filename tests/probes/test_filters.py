@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """--cgroup and --pid keep to their processes, and records keep their cgroups."""
 
-import pytest
 from support import live
+from support.kernels import oldest_kernel, one_kernel
 from support.live import both_modes
 from support.records import Recording
 
 CGROUPS = "/sys/fs/cgroup"
 READS = "syscall clock_gettime 1 10"
-oldest_and_newest = pytest.mark.kernels("6.1", "7.x")
 
 
 def remove_afterwards(guest, *names):
@@ -31,7 +30,6 @@ def inside(names, command):
     return f'python3 -IS -c "{program}"'
 
 
-@oldest_and_newest
 def test_a_step_keeps_its_new_cgroup_whatever_the_depth_and_the_names(guest):
     """The program that sees a step runs with interrupts off."""
     live.restore_clock(guest)
@@ -46,7 +44,7 @@ def test_a_step_keeps_its_new_cgroup_whatever_the_depth_and_the_names(guest):
     assert paths == ["/" + "/".join(names), "/new" + f"/{'f' * 99}" * 40]
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 @both_modes
 def test_a_cgroup_that_is_made_again_is_still_watched(guest, attach):
     remove_afterwards(guest, "pod", "elsewhere")
@@ -68,7 +66,7 @@ def test_a_cgroup_that_is_made_again_is_still_watched(guest, attach):
     assert {record["cgroup"] for record in run.of("timens.offsets")} == {"/pod/app/below"}
 
 
-@pytest.mark.kernels("7.x")
+@one_kernel
 def test_in_a_cgroup_namespace_the_path_starts_from_its_root(guest):
     remove_afterwards(guest, "outer")
     guest.run(f"mkdir -p {CGROUPS}/outer/app")
@@ -82,7 +80,6 @@ def test_in_a_cgroup_namespace_the_path_starts_from_its_root(guest):
     assert run.counts("vdso.syscalls", "comm", "cgroup") == {("picked", "/outer/app"): 10}
 
 
-@oldest_and_newest
 def test_a_pid_covers_its_descendants_even_once_they_are_orphans(guest):
     done = guest.run(f"""
         rm -f live ready go orphaned finished; mkfifo ready go orphaned finished
@@ -109,7 +106,7 @@ def test_a_pid_covers_its_descendants_even_once_they_are_orphans(guest):
     assert run.of("vdso.syscalls", comm="new")[0]["parent_pid"] == int(done.stderr)
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_a_process_is_counted_from_when_it_takes_the_name_and_joins_the_cgroup(guest):
     remove_afterwards(guest, "joined")
     guest.run(f"mkdir {CGROUPS}/joined")
@@ -129,7 +126,7 @@ for name, cgroup, calls in ("early", "joined", 1), ("late", "", 2), ("late", "jo
     assert run.counts("vdso.syscalls", "comm", "cgroup") == {("late", "/joined"): 100}
 
 
-@pytest.mark.kernels("6.1")
+@oldest_kernel
 @both_modes
 def test_the_deepest_call_chains_fit_the_oldest_verifier(guest, attach):
     """A source that does not load is replaced by a worse one, which no count would show."""

@@ -3,6 +3,7 @@
 
 import pytest
 from support import live
+from support.kernels import lacks, needs
 
 SYSCTL = "/proc/sys/kernel/ftrace_enabled"
 HIDDEN = f"echo 0 > {SYSCTL}; clockreads syscall clock_gettime 1 5000; echo 1 > {SYSCTL}"
@@ -13,7 +14,8 @@ def ftrace_restored(guest):
     guest.afterwards(f"echo 1 > {SYSCTL}")
 
 
-@pytest.mark.kernels("6.18")
+@needs("ftrace_switch")
+@lacks("series")
 def test_calls_while_ftrace_is_off_within_an_interval_are_no_all_clear(guest):
     run = live.check(guest, HIDDEN, "--interval 1h")
     (loss,) = run.of("loss", cause="ftrace_off")
@@ -28,7 +30,8 @@ def test_calls_while_ftrace_is_off_within_an_interval_are_no_all_clear(guest):
     assert run.status == 3
 
 
-@pytest.mark.kernels("6.1")
+@needs("ftrace_switch")
+@lacks("series")
 def test_the_loss_lasts_as_long_as_ftrace_is_off(guest):
     script = f"""
         seen() {{ sed 1d records | grep -c "$1" || true; }}
@@ -48,13 +51,14 @@ def test_the_loss_lasts_as_long_as_ftrace_is_off(guest):
     assert len(times) >= 4 and first < min(times) and max(times) < last
 
 
-@pytest.mark.kernels("6.1")
+@needs("ftrace_switch")
+@lacks("series")
 def test_tracepoints_lose_nothing_to_it(guest):
     run = live.check(guest, HIDDEN, "--probe vdso --attach tracepoint")
     assert (run.total("vdso.syscalls", "count", comm="clockreads"), run.end["lost"]) == (5000, 0)
 
 
-@pytest.mark.kernels("7.x")
+@lacks("ftrace_switch")
 def test_a_write_that_the_kernel_refuses_loses_nothing(guest):
     run = live.check(guest, f"! echo 0 > {SYSCTL}", "--probe vdso")
     assert not run.of("loss", cause="ftrace_off")

@@ -9,14 +9,8 @@ from probes import loads
 ONLINE = "/sys/devices/system/cpu/cpu1/online"
 
 
-@pytest.fixture
-def guest(request):
-    return request.param
-
-
-@pytest.mark.kernels("6.18")
 @pytest.mark.thorough
-def test_cpus_that_come_and_go(guest):
+def test_cpus_that_come_and_go(kernel):
     script = f"""
         echo 1 > {ONLINE}
         taskset -c 1 clockreads name late syscall time 0 20000
@@ -26,7 +20,7 @@ def test_cpus_that_come_and_go(guest):
         do :; done
         wait $moved
     """
-    with machines.start(guest) as own:
+    with machines.start(kernel) as own:
         run = live.check(own, script, "--interval 100ms", before=f"echo 0 > {ONLINE};")
     made = {("late",): 20000, ("moved",): 400000}
     loads.assert_accounted_for(run, run.counts("vdso.syscalls", "comm"), made)

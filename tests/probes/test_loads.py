@@ -3,45 +3,44 @@
 
 import pytest
 from support import live
+from support.kernels import native_only, needs, one_kernel
 from support.live import CLOCKSOURCE
 
 from probes import loads
 
-here = pytest.mark.kernels("native")
 
-
-@here
+@native_only
 def test_calls_from_every_cpu(guest):
     loads.clock_calls(guest, 1_000_000)
 
 
-@pytest.mark.kernels("patched")
+@needs("series")
 def test_short_lived_processes_that_share_pids(guest):
     assert not loads.processes(guest, 1000).end["lost"]
 
 
-@pytest.mark.kernels("patched")
+@one_kernel
 def test_short_lived_cgroups(guest):
     loads.cgroups(guest, 200)
 
 
-@here
+@native_only
 def test_a_thousand_time_namespaces(guest):
     loads.time_namespaces(guest, 1000)
 
 
-@here
+@native_only
 def test_napi_instances_that_come_and_go(guest):
     loads.napi_instances(guest, 25)
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 @pytest.mark.parametrize(("attach", "how"), [("auto", ""), ("tracepoint", "stopped")])
 def test_two_hundred_clocksource_switches(guest, attach, how):
     loads.clocksource_switches(guest, 200, f"--probe clock --attach {attach}", how)
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_switches_that_the_kernel_log_lost_are_no_all_clear(guest):
     live.restore_clocksource(guest)
     script = f"""
@@ -56,7 +55,7 @@ def test_switches_that_the_kernel_log_lost_are_no_all_clear(guest):
     assert run.verdict("clocksource-vdso")["result"] == "unknown"
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_a_pid_that_is_given_again_is_not_the_one_asked_for(guest):
     run = live.Recording(
         guest.run("""
@@ -74,7 +73,7 @@ def test_a_pid_that_is_given_again_is_not_the_one_asked_for(guest):
     assert not run.of("vdso.syscalls")
 
 
-@here
+@native_only
 @pytest.mark.slow
 def test_more_keys_than_the_table_holds(guest):
     """The one process that would fail comes when the table is full."""
@@ -88,7 +87,7 @@ def test_more_keys_than_the_table_holds(guest):
     assert (run.verdict("vdso-fallbacks")["result"], run.status) == ("unknown", 3)
 
 
-@here
+@native_only
 def test_a_full_ring_buffer_is_reported_and_then_recovers(guest):
     script = """
         stopped churn offsets 20000
@@ -103,7 +102,7 @@ def test_a_full_ring_buffer_is_reported_and_then_recovers(guest):
     assert (run.verdict("timens-consistent")["result"], run.status) == ("unknown", 3)
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_a_split_in_a_deep_cgroup_is_found(guest):
     deep = "/sys/fs/cgroup" + "/deep" * 40
     guest.afterwards("find /sys/fs/cgroup/deep -depth -type d -delete")
@@ -131,7 +130,7 @@ prefer(1); tracer.terminate(); tracer.wait()
 """
 
 
-@here
+@native_only
 def test_every_change_of_an_epoll_set_is_reported(guest):
     run = live.Recording(guest.run(f"python3 - <<'END'{FLIPPING}END\ncat flips"))
     sets = run.of("napi.epoll", comm="python3", busy_poll_budget=8)

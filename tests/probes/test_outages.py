@@ -3,11 +3,11 @@
 
 import pytest
 from support import live
+from support.kernels import native, native_only, one_kernel
 from support.records import Recording, slowpath
 
 from probes import loads
 
-here = pytest.mark.kernels("native")
 both_formats = pytest.mark.parametrize("name", ["run.jsonl", "run.zst"])
 READS = "syscall clock_gettime 1"
 
@@ -32,14 +32,14 @@ def read_back(guest, name):
     return Recording(slowpath("check", "--json", "--input", guest.share / name))
 
 
-@here
+@native_only
 def test_a_reader_that_pauses_loses_nothing(guest):
     resume = "exec 4<pipe 3>&-; cat <&4 & kill $tracer; wait $tracer; wait"
     run = Recording(guest.run(BLOCKED.format("") + resume))
     loads.assert_accounted_for(run, calls(run), {"churn": 6000})
 
 
-@here
+@native_only
 @pytest.mark.parametrize("errors", ["", "2>&1"])
 def test_a_reader_that_never_returns_does_not_hold_up_sigterm(guest, errors):
     done = guest.run(BLOCKED.format(errors) + "kill $tracer; wait $tracer", False, timeout=60)
@@ -50,7 +50,7 @@ def test_a_reader_that_never_returns_does_not_hold_up_sigterm(guest, errors):
     loads.assert_accounted_for(run, calls(run), {"churn": 6000})
 
 
-@here
+@native_only
 def test_a_pipe_that_does_not_block_is_waited_for(guest):
     """Whoever shares the pipe can set O_NONBLOCK on it; dd does."""
     trace = "slowpath trace --json --probe vdso -- sh -c 'churn processes 1000; touch made'"
@@ -59,7 +59,7 @@ def test_a_pipe_that_does_not_block_is_waited_for(guest):
     loads.assert_accounted_for(run, calls(run), {"churn": 3000})
 
 
-@here
+@native_only
 @pytest.mark.parametrize("closed", [">&-", "<&- >&- 2>&-"])
 def test_no_file_takes_the_place_of_a_closed_stream(guest, closed):
     done = guest.run(f"slowpath trace --probe vdso -o closed {closed}", False, timeout=60)
@@ -68,7 +68,7 @@ def test_no_file_takes_the_place_of_a_closed_stream(guest, closed):
     assert read_back(guest, "closed").end["stopped_by"] == "error"
 
 
-@here
+@native_only
 @both_formats
 def test_a_full_disk_ends_the_run_and_what_fitted_can_be_read(guest, name):
     script = f"""
@@ -85,14 +85,14 @@ def test_a_full_disk_ends_the_run_and_what_fitted_can_be_read(guest, name):
     assert run.of("verdict", result="unknown") and not run.of("verdict", result="pass")
 
 
-@here
+@native_only
 def test_a_stopped_slowpath_goes_on_counting(guest):
     script = f"stopped sh -c 'churn processes 1000; sleep 0.2; clockreads {READS} 50000'"
     run = loads.check(guest, script, "--interval 20ms")
     loads.assert_accounted_for(run, calls(run), {"churn": 3000, "clockreads": 50000})
 
 
-@here
+@native_only
 @both_formats
 def test_sigkill_leaves_nothing_attached_and_a_readable_recording(guest, name):
     """The command outlives slowpath, so it would keep whatever it had inherited."""
@@ -117,8 +117,8 @@ def test_sigkill_leaves_nothing_attached_and_a_readable_recording(guest, name):
     assert run.text.splitlines(True)[: len(shown)] == shown and calls(run)["clockreads"]
 
 
-@pytest.mark.native
-@pytest.mark.kernels("6.1")
+@one_kernel
+@native
 def test_two_copies_count_the_same(guest):
     guest.run("""
         trace="slowpath trace --probe vdso --comm churn"
@@ -129,7 +129,7 @@ def test_two_copies_count_the_same(guest):
         loads.assert_accounted_for(run, calls(run), {"churn": 1500})
 
 
-@here
+@native_only
 def test_a_second_copy_leaves_the_first_ones_recording_alone(guest):
     trace = "slowpath trace --probe vdso -o shared --"
     done = guest.run(f"{trace} {trace} true")
@@ -140,8 +140,7 @@ def test_a_second_copy_leaves_the_first_ones_recording_alone(guest):
 CONTAINER = "unshare --pid --fork --mount-proc --net --ipc --uts --cgroup --time --boottime 9999"
 
 
-@pytest.mark.native
-@pytest.mark.kernels("6.1", "7.x")
+@native
 def test_from_a_container_the_whole_host_is_seen(guest):
     split = "unshare --pid --fork sh -c 'shifted 5 6 setns sh -c \"echo; cat\"; true'"
     done = guest.run(f"""
@@ -165,7 +164,7 @@ def test_from_a_container_the_whole_host_is_seen(guest):
     assert run.header["probes"]["napi"]["signals"]["epoll_sets"] in ("missing", "absent")
 
 
-@here
+@native_only
 def test_in_a_container_a_command_is_followed_and_named(guest):
     run = live.check(guest, f"clockreads {READS} 50000; true", "--stacks", before=CONTAINER)
     loads.assert_accounted_for(run, calls(run), {"clockreads": 50000})

@@ -5,9 +5,9 @@ import json
 
 import pytest
 from support import live
+from support.kernels import lacks, native_only, needs, one_kernel, smoke
 from support.records import Recording, slowpath
 
-here = pytest.mark.kernels("native")
 READS = "syscall clock_gettime 1 10"
 PROBES = ("vdso", "clock", "timens", "napi")
 
@@ -16,19 +16,18 @@ def callers(run):
     return {record["comm"] for record in run.of("vdso.syscalls")}
 
 
-@pytest.mark.every_kernel
+@smoke
 def test_the_best_mechanism_is_chosen_and_an_idle_host_fails_nothing(guest):
     run = live.check(guest, "true")
-    best = "fentry" if guest.name in ("6.1", "6.12", "6.18", "7.x") else "series"
+    best = "series" if guest.has("series") else "fentry"
     for name, probe in run.header["probes"].items():
-        lacks_suspension = name == "napi" and guest.name in ("6.1", "6.12")
+        lacks_suspension = name == "napi" and not guest.has("irq_suspension")
         assert probe["attach"] == ("tracepoint" if lacks_suspension else best)
         assert not probe["refused"] and "missing" not in probe["signals"].values()
     assert tuple(run.header["probes"]) == PROBES
     assert run.status == 0
 
 
-@pytest.mark.kernels("6.18", "patched")
 def test_unrelated_system_calls_pass_no_program(guest):
     attached = "grep -hE '^(tp_name|link_type)' /proc/$PPID/fdinfo/* >&2"
     hooks = guest.run(f'slowpath trace -- sh -c "{attached}"'.replace("$", "\\$")).stderr
@@ -36,7 +35,8 @@ def test_unrelated_system_calls_pass_no_program(guest):
     assert "sys_enter" not in hooks and "sys_exit" not in hooks
 
 
-@pytest.mark.kernels("6.18")
+@needs("ftrace_switch")
+@lacks("series")
 def test_hooks_that_would_be_silent_are_not_used(guest):
     """With ftrace off, fentry programs attach but never run."""
     guest.afterwards("echo 1 > /proc/sys/kernel/ftrace_enabled")
@@ -47,7 +47,6 @@ def test_hooks_that_would_be_silent_are_not_used(guest):
     assert run.total("vdso.syscalls", "count", comm="clockreads") == 10
 
 
-@pytest.mark.kernels("6.1", "6.18")
 def test_a_kernel_without_btf_needs_a_file(guest):
     hide = "unshare --mount sh -ec 'mount -t tmpfs none /sys/kernel/btf; exec \"$@\"' sh"
     refused = guest.run(f"{hide} slowpath trace", check=False)
@@ -64,7 +63,7 @@ def test_a_kernel_without_btf_needs_a_file(guest):
     assert run.verdict("timens-consistent")["result"] == "unknown"
 
 
-@here
+@native_only
 @pytest.mark.parametrize(
     ("command", "words"),
     [
@@ -84,7 +83,7 @@ def test_what_cannot_run_says_why_once(guest, command, words):
     assert all(word in done.stderr for word in words), done.stderr
 
 
-@here
+@native_only
 def test_capabilities_are_enough_without_root(guest):
     capabilities = "-all,+bpf,+perfmon"
     guest.run("chmod 777 .; cp $(command -v slowpath clockreads) .")
@@ -93,7 +92,7 @@ def test_capabilities_are_enough_without_root(guest):
     assert callers(run) == {"clockreads"} or run.end["lost"]
 
 
-@here
+@native_only
 def test_a_command_is_followed_to_its_last_descendant_and_no_further(guest):
     outsider = f"while [ ! -e done ]; do clockreads name outsider {READS}; sleep 0.02; done &"
     daemon = f"setsid -f sh -c 'sleep 0.3; clockreads name daemon {READS}'; echo noise"
@@ -103,7 +102,7 @@ def test_a_command_is_followed_to_its_last_descendant_and_no_further(guest):
     assert run.end["stopped_by"] == "command" and "noise" in run.stderr
 
 
-@here
+@native_only
 def test_a_failed_command_never_gives_exit_0(guest):
     run = Recording(guest.run("slowpath check --json --probe vdso -- sh -c 'exit 7'", False))
     assert (run.end["exit_status"], run.status) == (7, 3)
@@ -111,13 +110,13 @@ def test_a_failed_command_never_gives_exit_0(guest):
     assert run.end["exit_status"] == 137
 
 
-@here
+@native_only
 def test_a_command_is_ended_with_the_run(guest):
     run = Recording(guest.run("slowpath trace --json --probe vdso --duration 50ms -- sleep 600"))
     assert run.end["stopped_by"] == "duration" and "exit_status" not in run.end
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_scopes_pick_their_processes(guest):
     guest.afterwards("rmdir /sys/fs/cgroup/picked/{below,}")
     guest.run("mkdir -p /sys/fs/cgroup/picked/below")
@@ -140,7 +139,7 @@ def test_scopes_pick_their_processes(guest):
     assert callers(Recording(guest.run(by_pid))) == {"picked"}
 
 
-@here
+@native_only
 @pytest.mark.parametrize("name", ["run.jsonl", "run.zst"])
 def test_ctrl_c_prints_the_summary_and_leaves_a_whole_recording(guest, name):
     done = guest.run(f"""
@@ -158,14 +157,14 @@ def test_ctrl_c_prints_the_summary_and_leaves_a_whole_recording(guest, name):
     assert ((guest.share / name).read_bytes()[:1] == b"{") == name.endswith("jsonl")
 
 
-@here
+@native_only
 def test_a_closed_pipe_ends_the_run_and_the_recording(guest):
     loop = "sh -c 'while clockreads syscall time 0 1; do sleep 0.01; done'"
     done = guest.run(f"slowpath trace --interval 20ms -o piped -- {loop} | head -1; tail -1 piped")
     assert json.loads(done.stdout.splitlines()[-1])["type"] == "end" and not done.stderr
 
 
-@here
+@native_only
 def test_a_hostile_name_stays_text(guest):
     script = "clockreads name $'a\"\\n\\e[2J\\xff\\xc2\\x9b' syscall time 0 100000"
     run = live.check(guest, script, "--probe vdso")

@@ -5,7 +5,8 @@ import os
 from xml.etree import ElementTree
 
 import pytest
-from support.live import check, only_here
+from support.kernels import native_only, one_kernel
+from support.live import check
 from support.records import Recording, replay
 
 RULE = "vdso-fallbacks"
@@ -15,7 +16,7 @@ def reads(name, count):
     return f"clockreads name {name} syscall clock_gettime 1 {count}"
 
 
-@only_here
+@native_only
 def test_short_lived_processes_fail_as_one_workload(guest):
     run = check(guest, f"for n in $(seq 300); do {reads('brief', 900)}; done", "--probe vdso")
     evidence = run.verdict(RULE, result="fail")["evidence"]
@@ -29,7 +30,7 @@ def test_short_lived_processes_fail_as_one_workload(guest):
     assert (run.header["kind"], run.header["arch"]) == ("check", "x86_64")
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_a_unit_is_one_workload_and_a_filter_selects_it(guest):
     units = "/sys/fs/cgroup/system.slice"
     guest.afterwards(f"rmdir {units}/*.service {units}")
@@ -44,7 +45,7 @@ def test_a_unit_is_one_workload_and_a_filter_selects_it(guest):
     assert (verdict["evidence"]["calls"], verdict["evidence"]["processes"]) == (80_000, 2)
 
 
-@only_here
+@native_only
 def test_a_misspelt_name_is_unknown_and_the_right_one_passes(guest):
     name = f"quiet{os.getpid()}"
     guest.run(f"cp /bin/sleep {name}; ./{name} 60 &>/dev/null & echo $! >pid")
@@ -63,14 +64,14 @@ def test_a_misspelt_name_is_unknown_and_the_right_one_passes(guest):
         assert replay(run.text).of("verdict") == run.of("verdict")
 
 
-@only_here
+@native_only
 def test_a_misspelt_name_for_a_command_is_unknown(guest):
     run = check(guest, "clockreads syscall time 0 50000", "--probe vdso --comm clockraeds")
     assert run.status == 3
     assert "nearest match is --comm clockreads." in run.verdict(RULE)["reason"]
 
 
-@only_here
+@native_only
 @pytest.mark.parametrize("until", ["--duration 10m --comm bash", "-- sleep 600"])
 def test_a_gate_that_is_killed_is_an_error(guest, until):
     done = guest.run(
@@ -89,7 +90,7 @@ def test_a_gate_that_is_killed_is_an_error(guest, until):
     assert replay(guest.run("cat run.jsonl").stdout).status == 3
 
 
-@only_here
+@native_only
 def test_counts_that_pile_up_while_slowpath_is_stopped_say_so(guest):
     script = f"kill -STOP $PPID; sleep 1; {reads('piled', 100)}; kill -CONT $PPID"
     run = check(guest, script, "--probe vdso --interval 100ms")

@@ -1,10 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-import pytest
 from support import live
+from support.kernels import native, one_kernel, smoke
 from support.live import both_modes
 from support.records import SECOND
-
-MULTIGRAIN = ("6.18", "7.x")
 
 
 def mount(guest, *arguments):
@@ -17,9 +15,10 @@ def watch(guest, script, options=""):
     return live.check_lossless(guest, script, f"--probe stamps {options}")
 
 
+@smoke
 def test_a_hidden_change_is_a_collision_on_coarse_mounts_only(guest):
     """ramfs is coarse everywhere. The workload prints the stamps that it saw kept."""
-    has_finetime = guest.name not in ("6.1", "6.12", *MULTIGRAIN)
+    has_finetime = guest.has("series")
     mount(guest, ("ram fs", "-t ramfs x"), ("tmp", "-t tmpfs x" + " -o finetime" * has_finetime))
     run = watch(
         guest,
@@ -31,7 +30,8 @@ def test_a_hidden_change_is_a_collision_on_coarse_mounts_only(guest):
         shifted 1 1 fork true  # queries a file in /proc, then writes to it
         """,
     )
-    mode = "fine" if has_finetime else "multigrain" if guest.name in MULTIGRAIN else "coarse"
+    stock = "multigrain" if guest.has("multigrain_stamps") else "coarse"
+    mode = "fine" if has_finetime else stock
     assert run.of("stamp.mount", mount="/run/tmp", filesystem="tmpfs", mode=mode, granularity_ns=1)
     (coarse,) = run.of("stamp.mount", mount="/run/ram fs", mode="coarse")
     assert 10**6 <= coarse["resolution_ns"] <= 10**7
@@ -45,13 +45,12 @@ def test_a_hidden_change_is_a_collision_on_coarse_mounts_only(guest):
     assert first["pid"] == first["reader_pid"]
 
 
-@pytest.mark.kernels("6.18", "patched")
 @both_modes
 def test_small_ext4_inodes_store_seconds_whatever_the_option(guest, attach):
-    """On 6.18 the inode is also marked as queried, in a bit that must not reach the ctime."""
+    """Multigrain stamps also mark the inode as queried, in a bit that must not reach the ctime."""
     guest.run("[ -e /dev/loop-control ] || modprobe -a loop ext4")
     guest.run("truncate -s 2M /run/small; mkfs.ext4 -qF -I 128 -O ^has_journal /run/small")
-    mount(guest, ("ext4", f"-o loop{'' if guest.name == '6.18' else ',finetime'} /run/small"))
+    mount(guest, ("ext4", f"-o loop{',finetime' * guest.has('series')} /run/small"))
     script = """
         restamp /run/ext4/shared shared >/dev/null
         restamp /run/ext4/mapped mmap >/dev/null
@@ -65,8 +64,8 @@ def test_small_ext4_inodes_store_seconds_whatever_the_option(guest, attach):
     assert len(run.of("stamp.collision", file="/run/ext4/mapped")) == (attach == "auto")
 
 
-@pytest.mark.native
-@pytest.mark.kernels("6.1")
+@one_kernel
+@native
 def test_an_mtime_that_is_put_back_is_set_explicitly(guest):
     run = watch(guest, "restamp old putback; touch old")
     (setting,) = run.of("stamp.set")

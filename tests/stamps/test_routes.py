@@ -3,6 +3,7 @@
 
 import pytest
 from support import daemons, live
+from support.kernels import lacks, needs, one_kernel
 from support.records import Recording
 
 POLICY = "version: 1\nrules:\n- {rule: stamp-collisions}\n"
@@ -21,7 +22,7 @@ def coarse(guest):
     guest.afterwards("umount /run/coarse")
 
 
-@pytest.mark.kernels("6.1", "7.x")
+@needs("io_uring")
 def test_each_route_is_seen(guest, coarse):
     script = """
         cd /run/coarse
@@ -41,7 +42,7 @@ def test_each_route_is_seen(guest, coarse):
     ]
 
 
-@pytest.mark.kernels("6.1")
+@lacks("multigrain_stamps")
 def test_a_truncation_through_overlayfs_is_one_change(guest):
     guest.afterwards("umount /run/layers/top; rm -r /run/layers")
     guest.run("""mkdir -p /run/layers/{lower,upper,work,top}; cd /run/layers
@@ -52,7 +53,8 @@ def test_a_truncation_through_overlayfs_is_one_change(guest):
     ]
 
 
-@pytest.mark.kernels("6.1")
+@needs("modules")
+@lacks("multigrain_stamps")
 def test_a_clone_is_a_change(guest):
     mkfs = daemons.unpacked("btrfs-progs", "sbin/mkfs.btrfs")
     guest.afterwards("umount /run/btrfs; rm /run/btrfs.img")
@@ -62,7 +64,7 @@ def test_a_clone_is_a_change(guest):
     assert (len(run.of("stamp.collision", comm="hidewrite")), verdict["result"]) == (1, "fail")
 
 
-@pytest.mark.kernels("6.1")
+@lacks("multigrain_stamps")
 def test_a_hole_that_is_punched_is_a_change(guest):
     """ramfs has no fallocate, and this kernel's tmpfs is as coarse."""
     guest.afterwards("rm /run/punched")
@@ -71,7 +73,7 @@ def test_a_hole_that_is_punched_is_a_change(guest):
     assert verdict["result"] == "fail"
 
 
-@pytest.mark.kernels("6.18")
+@needs("multigrain_stamps")
 def test_a_file_that_is_queried_while_it_is_mapped_does_not_pass(guest):
     """On a multigrain mount, where nothing else can hide."""
     guest.afterwards("rm -f /run/mapped* /run/unmapped /run/shared")
@@ -83,7 +85,6 @@ def test_a_file_that_is_queried_while_it_is_mapped_does_not_pass(guest):
         assert len(run.of("stamp.unwatched", route="mapping")) == 1
 
 
-@pytest.mark.kernels("6.1", "7.x")
 def test_a_mapping_that_is_older_than_the_run_is_found(guest):
     (guest.share / "stamps.yaml").write_text(POLICY)
     script = f"""
@@ -101,7 +102,7 @@ def test_a_mapping_that_is_older_than_the_run_is_found(guest):
     assert run.verdict("stamp-collisions")["result"] != "pass"
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_inside_a_pid_namespace_older_mappings_are_unknown(guest):
     _, verdict = watch(guest, "true", "unshare --pid --fork --mount-proc")
     assert verdict["result"] == "unknown" and "could not be listed" in verdict["reason"]

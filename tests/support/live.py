@@ -5,17 +5,16 @@ import shlex
 
 import pytest
 
+from support.kernels import smoke
 from support.records import Recording, replay
 
 CLOCKSOURCE = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
-WITH_SUSPENSION = ("6.18", "7.x", "patched")
 
 both_modes = pytest.mark.parametrize("attach", ["auto", "tracepoint"])
-
-
-def only_here(test):
-    """Run on this machine's kernel, and in no guest."""
-    return pytest.mark.native(pytest.mark.kernels()(test))
+# The same, with only the first in the smoke set.
+both_modes_one_smoke = pytest.mark.parametrize(
+    "attach", [pytest.param("auto", marks=smoke), "tracepoint"]
+)
 
 
 def check(guest, script, options="", before="", policy=None):

@@ -10,9 +10,11 @@ import tempfile
 import warnings
 from pathlib import Path
 
-from lab import guest, kernels
+import lab.kernels
+from lab import guest
 
-from support import BUILD, ROOT
+from support import BUILD
+from support.kernels import FEATURES, GUESTS_ONLY, KERNELS, NATIVE
 
 PRELUDE = f"export PATH={BUILD}:{BUILD}/workloads:/usr/sbin:/usr/bin:/sbin:/bin\n"
 
@@ -24,6 +26,18 @@ class Machine:
         self.name = name
         self.share = share
         self.undo = []
+        self.is_native = name == NATIVE
+
+    def has(self, feature):
+        """From the table for the lab's kernels. Any other is asked."""
+        assert feature in FEATURES, feature
+        return feature in (KERNELS[self.name] if self.name in KERNELS else self.detect(feature))
+
+    def detect(self, *features):
+        """Those of the features that the running kernel shows."""
+        assert not self.is_native or GUESTS_ONLY.isdisjoint(features)
+        tries = (f"({FEATURES[name]}) && echo {name}" for name in features)
+        return set(self.run("\n".join([*tries, "true"])).stdout.split())
 
     def run(self, script, check=True, timeout=180):
         """Run under `bash -e`, with the build on PATH. Returns a CompletedProcess."""
@@ -79,7 +93,7 @@ class Guest(Machine):
         despite_the_emulator(self.boot)
 
     def boot(self):
-        agent = [str(ROOT / "tests/support/agent"), str(self.share)]
+        agent = [str(BUILD / "workloads/agent"), str(self.share)]
         self.booted = self.stack.enter_context(guest.boot(self.machine, agent))
         assert self.answer(300) == b"ready\n"
 
@@ -112,9 +126,9 @@ def start(name, **settings):
     """`settings` are those of lab.guest.Machine, for a test that needs a boot of its own."""
     with tempfile.TemporaryDirectory(prefix="slowpath-test-") as directory:
         share = Path(directory)
-        if name == "native":
+        if name == NATIVE:
             yield Native(name, share)
             return
-        machine = guest.Machine(kernels.image(name), shares=[share], **settings)
+        machine = guest.Machine(lab.kernels.image(name), shares=[share], **settings)
         with contextlib.ExitStack() as stack:
             yield Guest(name, share, machine, stack)

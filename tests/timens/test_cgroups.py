@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What timens-consistent takes for one container, on either version of cgroups."""
 
-import pytest
 from support import live
+from support.kernels import one_kernel
 from support.records import Recording
 
 ID = "c0ffee" + "0" * 58
@@ -40,7 +40,7 @@ def on_v1(guest):
     return starting("/run/v1")
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_clock_calls_go_by_workload_where_only_cgroup_v1_places_them(guest):
     script = f"""{on_v1(guest)}
         for name in a b; do within docker/{ID} clockreads name $name syscall time 0 30; done
@@ -58,7 +58,7 @@ def test_clock_calls_go_by_workload_where_only_cgroup_v1_places_them(guest):
     assert chosen.total("vdso.syscalls", "count") == 60
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_containers_are_told_apart_where_only_cgroup_v1_places_them(guest):
     shell = on_v1(guest)
     guest.run(f"""{shell}
@@ -77,7 +77,7 @@ def test_containers_are_told_apart_where_only_cgroup_v1_places_them(guest):
     assert verdict["evidence"]["cgroup"] == "/system.slice/db.service"
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_a_visitor_is_no_member_but_a_command_in_a_cgroup_below_is(guest):
     """The visitors end together, and from 7.0 one would preempt the other's hook."""
     empty_afterwards(guest, "/sys/fs/cgroup")
@@ -96,7 +96,7 @@ def test_a_visitor_is_no_member_but_a_command_in_a_cgroup_below_is(guest):
     assert run.verdict(RULE, result="fail", subject="/web")["evidence"]["monotonic_gap_ns"] == 5
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_a_brief_fork_that_runs_no_program_is_a_member(guest):
     empty_afterwards(guest, "/sys/fs/cgroup")
     guest.run(f"{starting('/sys/fs/cgroup')} start web shifted 5 0 setns")

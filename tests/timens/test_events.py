@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-import pytest
 from support import live
+from support.kernels import native
 from support.live import both_modes
 from support.records import SECOND
 
@@ -12,8 +12,8 @@ def offsets(record):
     return record["monotonic_ns"], record["boottime_ns"]
 
 
-@pytest.mark.native
-@both_modes
+@native
+@live.both_modes_one_smoke
 def test_offsets_and_entries_are_reported_exactly(guest, attach):
     run = live.check_lossless(
         guest,
@@ -37,14 +37,14 @@ def test_offsets_and_entries_are_reported_exactly(guest, attach):
         assert writes[1]["requested_monotonic_ns"] == 7 * SECOND
     entries = run.of("timens.enter")
     expected = [("fork", (MONOTONIC, BOOTTIME)), ("setns", (-1, 2)), ("exec", (3, 4))]
-    if run.header["kernel"].startswith("6.1."):
-        expected.pop()  # There an exec leaves a process where it is.
+    if not guest.has("exec_joins_timens"):
+        expected.pop()
     assert [(entry["how"], offsets(entry)) for entry in entries] == expected
     assert entries[0]["ns"] == writes[0]["ns"] and entries[0]["pid"] != writes[0]["pid"]
     assert entries[1]["pid"] == writes[2]["pid"]
 
 
-@pytest.mark.native
+@native
 @both_modes
 def test_shifted_reads_and_deadlines_are_counted(guest, attach):
     reads = "syscall clock_gettime 1 11 syscall clock_gettime 7 12 syscall clock_gettime 0 13"

@@ -6,15 +6,15 @@ import re
 import pytest
 from support import live
 from support.doctor import examine
+from support.kernels import native, native_only, one_kernel
 from support.records import SECOND, Recording
 
 DAY = 86400 * SECOND
 
-here = pytest.mark.kernels()
-pytestmark = pytest.mark.native
+pytestmark = native
 
 
-@pytest.mark.kernels("6.18")
+@one_kernel
 def test_t1_a_container_is_split_after_a_restore(guest):
     """A pid namespace of its own makes a container, whatever the cgroup."""
     guest.afterwards("kill -9 $(cat container)")
@@ -38,7 +38,7 @@ def test_t1_a_container_is_split_after_a_restore(guest):
     assert report.status == 1
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_a_process_whose_main_thread_has_ended_is_still_found(guest):
     guest.afterwards("kill -9 $(cat headless)")
     pid = guest.run(f"""
@@ -52,14 +52,14 @@ def test_a_process_whose_main_thread_has_ended_is_still_found(guest):
     assert run.of("timens.offsets", cause="present", **found) and run.of("process.seen", **found)
 
 
-@here
+@native_only
 def test_t2_offsets_are_frozen_once_a_task_has_entered(guest):
     text = guest.run("slowpath trace --probe timens -- shifted 5 0 refreeze true").stdout
     (line,) = (line for line in text.splitlines() if "refused new offsets" in line)
     assert "they are frozen, because a task has entered" in line and "CAP_" not in line
 
 
-@here
+@native_only
 def test_t3_forty_namespaces_with_zero_offsets_are_no_finding(guest):
     report = examine(guest, "unshare --pid --fork --mount-proc " + "shifted 0 0 fork " * 40)
     assert len(report.of("host.timens", monotonic_ns=0, boottime_ns=0)) == 40
@@ -70,7 +70,7 @@ def test_t3_forty_namespaces_with_zero_offsets_are_no_finding(guest):
     assert not [failure for failure in failures if "shifted (pid" in failure["reason"]]
 
 
-@here
+@native_only
 @pytest.mark.parametrize(("source", "found"), [("fake-uptime", 1), ("/proc/uptime", 0)])
 def test_t4_uptime_is_overmounted_and_not_shifted(guest, source, found):
     guest.run("echo 12.00 34.00 > fake-uptime")
@@ -81,7 +81,7 @@ def test_t4_uptime_is_overmounted_and_not_shifted(guest, source, found):
     assert len(re.findall(told, report.shown)) == found
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_t5_a_process_that_has_unshared_is_on_host_time_and_is_not_frozen(guest):
     report = examine(
         guest,
@@ -99,7 +99,7 @@ def test_t5_a_process_that_has_unshared_is_on_host_time_and_is_not_frozen(guest)
     assert report.stderr == f"{parent['pid']}\n", "the offsets could no longer be written"
 
 
-@pytest.mark.kernels("6.18")
+@one_kernel
 @pytest.mark.parametrize("command", ["doctor", "trace --duration 300ms --interval 100ms"])
 def test_t6_slowpath_in_a_shifted_namespace_gives_the_hosts_times(guest, command):
     uptime = "cut -d' ' -f1 /proc/uptime >&2"
@@ -112,7 +112,7 @@ def test_t6_slowpath_in_a_shifted_namespace_gives_the_hosts_times(guest, command
     assert not run.of("clock.step")
 
 
-@here
+@native_only
 def test_t6_events_too_carry_the_hosts_time(guest):
     shifted = f"shifted {9 * DAY} {5 * DAY} fork"
     run = live.check_lossless(guest, "shifted 1 2 fork true", "--probe timens", before=shifted)

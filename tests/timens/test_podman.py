@@ -3,11 +3,11 @@
 
 import shlex
 
-import pytest
 from support import BUILD, daemons
+from support.kernels import native_only
 from support.records import Recording, replay
 
-pytestmark = [pytest.mark.native, pytest.mark.kernels()]
+pytestmark = native_only
 
 RULE = "vdso-fallbacks"
 

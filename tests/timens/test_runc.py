@@ -6,6 +6,7 @@ import os
 
 import pytest
 from support import BUILD, daemons, live
+from support.kernels import native, oldest_kernel
 from support.records import SECOND
 
 DAY = 86400 * SECOND
@@ -14,7 +15,8 @@ JOINING = "nsenter --time=/run/time"
 
 RUNTIMES = {"runc": "usr/sbin/runc", "crun": "usr/bin/crun"}
 
-pytestmark = pytest.mark.kernels("6.1")
+# The runtimes want a distribution's cgroup controllers. From 7.0, their threads lose events.
+pytestmark = oldest_kernel
 
 
 def configuration(namespaces):
@@ -72,8 +74,8 @@ def check(guest, request):
     return life
 
 
-@pytest.mark.native
-@pytest.mark.thorough("6.1")
+@native
+@pytest.mark.thorough
 def test_a_health_check_that_joins_passes_and_the_container_is_one(check):
     verdict = check(f"{JOINING} true", f"{JOINING} sleep 0.5").verdict("timens-consistent")
     assert (verdict["result"], verdict["evidence"]) == ("pass", {"containers": 1}), verdict[
@@ -81,8 +83,8 @@ def test_a_health_check_that_joins_passes_and_the_container_is_one(check):
     ]
 
 
-@pytest.mark.native
-@pytest.mark.thorough("6.1")
+@native
+@pytest.mark.thorough
 def test_a_health_check_of_milliseconds_that_does_not_join_fails(check):
     run = check("true")
     verdict = run.verdict("timens-consistent", result="fail", subject=ID[:12])

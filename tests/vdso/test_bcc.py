@@ -5,6 +5,7 @@ import json
 
 import pytest
 from support import ROOT, daemons, live
+from support.kernels import lacks, needs
 from support.live import CLOCKSOURCE
 
 # The tool polls the clocksource, and leaves what it makes of it in a map.
@@ -35,7 +36,8 @@ def start_without_btf(guest):
     guest.run(script, timeout=600)
 
 
-@pytest.mark.kernels("6.1")
+@needs("modules")
+@lacks("epoll_busy_poll")  # Debian 12's bcc cannot parse the headers of kernels that new.
 @pytest.mark.thorough
 def test_bcc_counts_what_slowpath_does(guest):
     live.restore_clocksource(guest)

@@ -3,13 +3,13 @@
 
 import pytest
 from support import live
+from support.kernels import native, native_only, one_kernel
 from support.live import CLOCKSOURCE
 
 MONOTONIC = "CLOCK_MONOTONIC"
 
 
-@pytest.mark.kernels("6.18")
-@pytest.mark.parametrize("stacks", ["", "--stacks"])
+@pytest.mark.parametrize("stacks", ["", pytest.param("--stacks", marks=one_kernel)])
 def test_what_follows_a_busy_caller_in_its_place_is_told_apart(guest, stacks):
     """Without address randomisation, each calls from where the one before it did."""
     live.restore_clocksource(guest)
@@ -41,8 +41,8 @@ def test_what_follows_a_busy_caller_in_its_place_is_told_apart(guest, stacks):
     assert (pids["job-before"], pids["job-first"]) == (pids["job-after"], pids["job-reused"])
 
 
-@pytest.mark.native
-@pytest.mark.kernels("6.18")
+@one_kernel
+@native
 def test_one_program_counts_for_both_probes_across_intervals(guest):
     run = live.check_lossless(
         guest,
@@ -53,8 +53,7 @@ def test_one_program_counts_for_both_probes_across_intervals(guest):
     assert run.total("timens.applied", "count", comm="clockreads", clock=MONOTONIC) == 60_000
 
 
-@pytest.mark.native
-@pytest.mark.kernels()
+@native_only
 def test_a_busy_caller_out_of_scope_stays_out(guest):
     options = "--probe vdso --comm wanted --stacks"
     run = live.check_lossless(guest, "reexec unwanted 500 wanted 600", options)

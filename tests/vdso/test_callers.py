@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from support import BUILD, live
+from support.kernels import native_only, one_kernel
 from support.live import CLOCKSOURCE
 from support.records import slowpath
 
@@ -14,7 +15,6 @@ APPS = BUILD / "callers"
 STACKS = "--probe vdso --stacks"
 ID = "0123456789abcdef" * 4
 
-only_native = pytest.mark.kernels("native")
 
 # `unseen COMMAND`: it has exited before slowpath can look at it.
 # `watched COMMAND`: it lives until slowpath has named a caller, so none may be pending.
@@ -66,7 +66,7 @@ cp --parents $(ldd {APPS}/app | grep -o '/lib[^ ]*/l[di][^ ]*') root
 IN_ROOT = "env LD_LIBRARY_PATH=/opt chroot root /opt/app"
 
 
-@pytest.mark.kernels("6.18")
+@one_kernel
 def test_v1_a_switch_to_hpet_under_a_read_loop(guest):
     live.restore_clocksource(guest)
     run = live.check(
@@ -96,7 +96,7 @@ def test_v1_a_switch_to_hpet_under_a_read_loop(guest):
     assert ("main.stampThroughRuntime", "app-go-stripped") in callers(run, reason="clocksource")
 
 
-@only_native
+@native_only
 def test_v3_a_library_bypasses_the_vdso(guest):
     run = run_apps(guest, "app direct 100000")
     assert callers(run) == {("stamp_directly", "libstamp.so")}
@@ -110,7 +110,7 @@ def test_v3_a_library_bypasses_the_vdso(guest):
     assert "Changing the clocksource will not help" in verdict["remedy"]
 
 
-@only_native
+@native_only
 def test_v4_cpu_time_clocks_are_no_failure_but_have_a_caller(guest):
     run = run_apps(guest, "app cpu 30000 cpu-by-id 30000")
     for clock in ("CLOCK_THREAD_CPUTIME_ID", "thread_cputime"):
@@ -120,7 +120,7 @@ def test_v4_cpu_time_clocks_are_no_failure_but_have_a_caller(guest):
     assert "stamp_through_libc in libstamp.so" in run.verdict("clock-cpu")["reason"]
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_v5_an_i386_program(guest):
     live.restore_clocksource(guest)
     guest.afterwards("echo 1 > /proc/sys/abi/vsyscall32")
@@ -141,7 +141,6 @@ def test_v5_an_i386_program(guest):
     ]
 
 
-@pytest.mark.kernels("6.1", "7.x")
 def test_v7_a_container_that_is_gone_and_one_that_is_not(guest):
     cgroup = f"/sys/fs/cgroup/system.slice/docker-{ID}.scope"
     guest.afterwards(f"rmdir {cgroup} {cgroup.rpartition('/')[0]}")
@@ -172,7 +171,7 @@ def test_v7_a_container_that_is_gone_and_one_that_is_not(guest):
     assert f"; {ID[:12]} made the most" in run.verdict("vdso-fallbacks")["reason"]
 
 
-@only_native
+@native_only
 @pytest.mark.parametrize("options", ["--attach tracepoint", "--btf /sys/kernel/btf/vmlinux"])
 def test_v7_every_kind_of_program_after_it_has_exited(guest, options):
     kinds = ("app-32", "app-static", "app-fixed", "app-musl")
@@ -190,7 +189,7 @@ def test_v7_every_kind_of_program_after_it_has_exited(guest, options):
     assert {r["comm"] for r in run.of("vdso.callers", guessed=True)} <= {"app-musl"}
 
 
-@only_native
+@native_only
 @pytest.mark.parametrize("fate", ["stripped", "deleted", "replaced", "a FIFO"])
 def test_v7_without_symbols_there_is_a_build_id_and_an_offset(guest, fate):
     before, after = {
@@ -207,7 +206,7 @@ def test_v7_without_symbols_there_is_a_build_id_and_an_offset(guest, fate):
     assert function_at(APPS / "libstamp.so", caller["offset"]) == "private_stamp"
 
 
-@only_native
+@native_only
 @pytest.mark.parametrize(
     ("plant", "function"),
     [
@@ -238,7 +237,7 @@ def test_debug_files_come_from_the_processs_own_root(guest, plant, function):
     assert callers(run) == {(function, "libstamp.so")}
 
 
-@only_native
+@native_only
 @pytest.mark.parametrize(("damage", "function"), [("true", "private_stamp"), ("echo", None)])
 def test_without_a_build_id_a_debug_file_must_have_its_checksum(guest, damage, function):
     run = run_apps(
@@ -253,7 +252,7 @@ def test_without_a_build_id_a_debug_file_must_have_its_checksum(guest, damage, f
     assert callers(run) == {(function, "app")}
 
 
-@only_native
+@native_only
 def test_late_libraries_signal_handlers_and_crowded_processes(guest):
     run = run_apps(
         guest,
@@ -271,7 +270,7 @@ def test_late_libraries_signal_handlers_and_crowded_processes(guest):
         assert callers(run, clock=clock) == {("stamp_through_libc", "libstamp.so")}
 
 
-@only_native
+@native_only
 @pytest.mark.slow
 def test_shares_follow_a_loop_that_calls_from_two_places(guest):
     run = run_apps(guest, "for i in $(seq 12); do watched app mixed 4000; done")
@@ -280,7 +279,7 @@ def test_shares_follow_a_loop_that_calls_from_two_places(guest):
     assert 0.15 < rarer / 48000 < 0.35
 
 
-@only_native
+@native_only
 def test_folded_output_is_whole_and_inert(guest):
     name, symbol = "a;b\n\x1b[2J", "x;y 1\nz"
     script = f"echo noise; exec {shlex.quote('./' + name)} direct 3"

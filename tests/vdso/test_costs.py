@@ -3,12 +3,12 @@
 
 import re
 
-import pytest
 from support import live
+from support.kernels import native, one_kernel
 from support.live import both_modes
 from support.records import Recording
 
-pytestmark = [pytest.mark.native, pytest.mark.kernels("6.1")]
+pytestmark = [native, one_kernel]
 
 
 def used_ns(stderr):

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-import pytest
 from support import live
+from support.kernels import native
 from support.live import CLOCKSOURCE, both_modes
 
 KEYS = ("comm", "abi", "call", "clock", "reason")
@@ -13,8 +13,8 @@ def counts(run, *names):
     return {key: count for key, count in totals.items() if key[0] in names}
 
 
-@pytest.mark.native
-@both_modes
+@native
+@live.both_modes_one_smoke
 def test_counts_are_exact_on_the_tsc(guest, attach):
     fine = " ".join(f"libc clock_gettime {clock} 50" for clock in (0, 1, 4, 7, 11))
     run = live.check_lossless(

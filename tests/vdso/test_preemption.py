@@ -5,6 +5,7 @@ import json
 
 import pytest
 from support import live
+from support.kernels import native, needs
 from support.live import both_modes
 
 CLOCKS = {0: "CLOCK_REALTIME", 1: "CLOCK_MONOTONIC", 4: "CLOCK_MONOTONIC_RAW"}
@@ -29,16 +30,15 @@ def overload(guest, attach, each, afterwards=""):
     return run, 6 * each - sum(busy.values())
 
 
-@pytest.mark.native
-@pytest.mark.kernels("6.1", "6.12", "6.18")
+@native
 @both_modes
-@pytest.mark.thorough("6.1", "6.12", "6.18")
+@pytest.mark.thorough
 def test_what_is_skipped_is_reported(guest, attach):
     run, missing = overload(guest, attach, 40_000)
     assert missing <= run.end["lost"]
 
 
-@pytest.mark.kernels("7.x")
+@needs("preemptible_tracepoints")
 @both_modes
 def test_a_spare_makes_up_for_skipped_runs_and_the_rest_is_reported(guest, attach):
     program = "vdso_gettime" if attach == "auto" else "dispatch_enter"
@@ -48,7 +48,7 @@ def test_a_spare_makes_up_for_skipped_runs_and_the_rest_is_reported(guest, attac
     assert missing <= reported < skipped
 
 
-@pytest.mark.kernels("patched")
+@needs("series")
 def test_the_series_loses_nothing(guest):
     run, missing = overload(guest, "auto", 150_000)
     assert run.header["probes"]["vdso"]["attach"] == "series"

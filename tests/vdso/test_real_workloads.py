@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from support import ROOT
 from support.daemons import unpacked
+from support.kernels import native_only, one_kernel
 from support.live import CLOCKSOURCE, check, restore_clocksource
 
 RULE = "vdso-fallbacks"
@@ -56,7 +57,7 @@ def postgres():
         yield Postgres(Path(home))
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_postgresql_on_the_hpet_is_one_failure(guest, postgres):
     """No backend makes 10,000 calls in all, so none is over the limit in any ten seconds."""
     restore_clocksource(guest)
@@ -70,8 +71,7 @@ def test_postgresql_on_the_hpet_is_one_failure(guest, postgres):
     assert 80_000 < verdict["evidence"]["clocksource"] <= sum(by_process.values())
 
 
-@pytest.mark.native
-@pytest.mark.kernels()
+@native_only
 def test_a_jvm_that_reads_its_threads_cpu_time_gets_a_warning(guest):
     run = check(guest, f"{JAVA} cpu 3", "--probe vdso")
     verdict = run.verdict("clock-cpu")
@@ -84,8 +84,7 @@ def test_a_jvm_that_reads_its_threads_cpu_time_gets_a_warning(guest):
     assert not run.of("verdict", rule=RULE, result="fail")
 
 
-@pytest.mark.native
-@pytest.mark.kernels()
+@native_only
 def test_a_healthy_host_fails_nothing(guest, postgres):
     redis = f"{postgres.home}/redis"
     node = (
@@ -98,7 +97,8 @@ def test_a_healthy_host_fails_nothing(guest, postgres):
         trap "kill $server" EXIT
         {JAVA} elapsed 1 & jobs+=" $!"
         node -e '{node}' & jobs+=" $!"
-        gcc -O2 -D_GNU_SOURCE -I{ROOT}/src -I{ROOT} -c {ROOT}/src/rules/vdso/clock_calls.c -o /dev/null
+        gcc -O2 -D_GNU_SOURCE -I{ROOT}/src -I{ROOT} -c -o /dev/null \
+            {ROOT}/src/rules/vdso/clock_calls.c
         until [ -S {redis} ]; do sleep 0.05; done
         redis-benchmark -q -s {redis} -n 20000 -t set,get
         for job in $jobs; do wait $job; done"""

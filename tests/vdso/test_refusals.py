@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Clock calls that seccomp answers with an error, and what watching for them costs."""
 
-import pytest
 from support import live
+from support.kernels import native, one_kernel
 from support.live import both_modes
 from support.records import Recording
 
@@ -25,8 +25,8 @@ def outcomes(run):
     return run.counts("vdso.blocked", "comm", "outcome", "reason")
 
 
-@pytest.mark.native
-@pytest.mark.kernels("6.1")
+@one_kernel
+@native
 @both_modes
 def test_every_refused_call_is_counted(guest, attach):
     script = f"""
@@ -56,7 +56,6 @@ def test_every_refused_call_is_counted(guest, attach):
     )
 
 
-@pytest.mark.kernels("6.1", "7.x")
 def test_the_hook_is_attached_only_once_a_filter_may_refuse(guest):
     done = guest.run(f"""{WATCH}
         watch; links
@@ -75,7 +74,7 @@ def test_the_hook_is_attached_only_once_a_filter_may_refuse(guest):
     assert 3 - run.total("loss", "count", cause="preempted") <= refused <= 3
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 def test_a_filter_that_was_there_before_is_watched_from_the_start(guest):
     script = f"""{WATCH}
         rm -f answers; sandboxed errno syscall <requests >answers & server=$!

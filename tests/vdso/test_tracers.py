@@ -3,13 +3,14 @@
 
 import pytest
 from support import live
+from support.kernels import native, native_only, one_kernel
 from support.live import both_modes
 
 ANSWERED = ("cancel", "replace", "emulate", "filtered", "both")
 
 
-@pytest.mark.native
-@pytest.mark.kernels("6.1", "patched")
+@one_kernel
+@native
 @both_modes
 def test_each_call_is_counted_once_whoever_answers(guest, attach):
     made = {how: 40 + n for n, how in enumerate(("watch", *ANSWERED))}
@@ -23,7 +24,7 @@ def test_each_call_is_counted_once_whoever_answers(guest, attach):
     assert run.counts("vdso.blocked", "comm", "outcome") == {("dispatch", "trapped"): 30}
 
 
-@pytest.mark.kernels("native")
+@native_only
 @pytest.mark.parametrize(
     ("how", "result"), [("cancel", "fail"), ("hasty", "unknown"), ("deaf", "unknown")]
 )

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Clock calls that pass neither sys_enter nor, always, the system call's own function."""
 
-import pytest
 from support import BUILD, live, machines
+from support.kernels import native, native_only, needs, one_kernel
 from support.live import CLOCKSOURCE, both_modes
 from support.records import judge, loss
 
@@ -13,7 +13,7 @@ def outcomes(run):
     return run.counts("vdso.blocked", "comm", "outcome", "reason")
 
 
-@pytest.mark.kernels("6.1")
+@one_kernel
 @both_modes
 def test_v6_a_sandboxed_process_dies_when_the_clocksource_changes(guest, attach):
     live.restore_clocksource(guest)
@@ -48,7 +48,7 @@ def test_v6_a_sandboxed_process_dies_when_the_clocksource_changes(guest, attach)
     assert "Allow clock_gettime" in verdict["remedy"]
 
 
-@pytest.mark.kernels("native")
+@native_only
 def test_every_way_that_seccomp_stops_a_clock_call(guest):
     run = live.check_lossless(
         guest,
@@ -91,16 +91,15 @@ def check_vsyscalls(machine, attach):
     assert {r["function"] for r in run.of("vdso.callers")} == {"call_vsyscall_page"}
 
 
-@pytest.mark.kernels("native")
+@native
+@needs("vsyscall_page")
 def test_legacy_vsyscalls_are_counted_once(guest):
-    if "[vsyscall]" not in guest.run("cat /proc/self/maps").stdout:
-        pytest.skip("this kernel was booted without the vsyscall page")
     check_vsyscalls(guest, "auto")
 
 
-@pytest.mark.kernels("6.18")
-def test_legacy_vsyscalls_and_x32_calls_are_counted_once_in_both_modes(guest):
-    with machines.start(guest.name, append=["vsyscall=xonly", "syscall.x32=y"]) as machine:
+@needs("x32")
+def test_legacy_vsyscalls_and_x32_calls_are_counted_once_in_both_modes(kernel):
+    with machines.start(kernel, append=["vsyscall=xonly", "syscall.x32=y"]) as machine:
         for attach in ("auto", "tracepoint"):
             check_vsyscalls(machine, attach)
             script = "clockreads syscall x32_clock_gettime 1 50"

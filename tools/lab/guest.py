@@ -77,6 +77,9 @@ def kernel_parameters(machine: Machine, mode: str) -> str:
         "mitigations=off",
         "cryptomgr.notests",
         "no_timer_check",
+        # Debian turns this on. It ages pages in the background, and each time the emulator
+        # must walk their tables again.
+        "damon_stat.enabled=0",
     ]
     # The same clocksources with KVM as without.
     parameters.append("no-kvmclock")

@@ -3,6 +3,7 @@
 
 import pytest
 from support import live
+from support.kernels import native_only, needs
 from support.records import Recording, replay
 
 FAST = ("REALTIME", "MONOTONIC", "MONOTONIC_RAW", "BOOTTIME", "TAI")
@@ -12,8 +13,8 @@ def rows(run, **fields):
     return {(row["clock"], row["route"]): row for row in run.of("bench.clock", **fields)}
 
 
+@native_only
 @pytest.mark.slow
-@pytest.mark.kernels("native")
 def test_every_clock_is_measured_without_privileges(guest):
     guest.run("chmod 755 .; cp $(command -v slowpath) .")
     run = Recording(guest.run("setpriv --reuid 65534 ./slowpath bench --json"))
@@ -33,7 +34,7 @@ def test_every_clock_is_measured_without_privileges(guest):
     assert replay(run.text).of("bench.clock") == run.of("bench.clock")
 
 
-@pytest.mark.kernels("patched")
+@needs("series")
 def test_the_calibrated_tsc_is_there_until_the_clocksource_changes(guest):
     run = Recording(guest.run("slowpath bench --json"))
     assert ("CLOCK_MONOTONIC_RAW", "tsc") in rows(run, time_namespace=True)

@@ -3,6 +3,7 @@
 
 import pytest
 from support import live
+from support.kernels import native_only, needs, one_kernel
 from support.live import CLOCKSOURCE
 from support.made import diff, output
 from support.records import Recording
@@ -12,7 +13,6 @@ READS = "clockreads name app libc clock_gettime 1 30000"
 LOAD = "udpload peer bursts 5 burst 120 gap_us 500 work_us 2000 pause_ms 100"
 
 
-@pytest.mark.kernels("6.18")
 @pytest.mark.thorough
 def test_tsc_against_hpet(guest, tmp_path):
     def read_clocks(name):
@@ -31,7 +31,8 @@ def test_tsc_against_hpet(guest, tmp_path):
     assert "no vDSO 100% of the time" in output("report", hpet)
 
 
-@pytest.mark.kernels("6.18")
+@needs("irq_suspension")
+@one_kernel
 def test_suspension_against_deferral_only(guest, tmp_path):
     def serve(name, timeout_ns, prefer):
         trace = "slowpath trace --json --probe napi --interface eth0 --interval 200ms"
@@ -51,8 +52,7 @@ def test_suspension_against_deferral_only(guest, tmp_path):
     assert diff(deferring, suspending).those("improvement") == both
 
 
-@pytest.mark.native
-@pytest.mark.kernels()
+@native_only
 def test_two_runs_of_verify_have_no_regression(guest, tmp_path):
     for name in ("old", "new"):
         (tmp_path / name).write_text(guest.run("slowpath verify --json", check=False).stdout)

@@ -2,10 +2,11 @@
 """The pages, as Chromium shows them."""
 
 import pytest
-from commands.report import browser
 from support import made
 from support.made import HOSTILE, output
 from support.records import loss
+
+from commands.report import browser
 
 pytestmark = pytest.mark.slow
 

@@ -100,7 +100,7 @@ class Server:
         return {name: int(bits, 16) for name, bits in re.findall(r"Cap(\w+):\t(\w+)", status)}
 
     def get(self, path):
-        if self.guest.name == "native":
+        if self.guest.is_native:
             return fetch(f"http://127.0.0.1:{self.port}{path}")
         ask = rf"exec 3<>/dev/tcp/127.0.0.1/{self.port}; printf 'GET {path} HTTP/1.0\r\n\r\n' >&3"
         return self.guest.run(f"{ask}; cat <&3").stdout.split("\r\n\r\n", 1)[1]

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What serve could not watch makes its window unknown, and only for as long as it is in it."""
 
-import pytest
 from commands.serve.harness import Server
+from support.kernels import lacks, needs
 
 FTRACE = "/proc/sys/kernel/ftrace_enabled"
 
@@ -11,7 +11,8 @@ def wait_for(server, result):
     server.wait(lambda metrics: metrics.results("vdso-fallbacks") == [result])
 
 
-@pytest.mark.kernels("6.18")
+@needs("ftrace_switch")
+@lacks("series")
 def test_ftrace_turned_off_and_a_new_filter_that_refuses(guest):
     """By then serve has dropped its capabilities, and must still attach the hook on refusals."""
     guest.afterwards(f"echo 1 > {FTRACE}")

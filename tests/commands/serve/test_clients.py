@@ -5,8 +5,9 @@ import socket
 import pytest
 from commands.serve.harness import PATIENCE, Server, reads
 from soak.serve import MALFORMED, REQUEST, Crowd
+from support.kernels import native_only
 
-pytestmark = [pytest.mark.kernels(), pytest.mark.native]
+pytestmark = native_only
 
 
 def exchange(server, request):

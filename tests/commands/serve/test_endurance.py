@@ -7,8 +7,9 @@ import socket
 
 import pytest
 from commands.serve.harness import Server, reads, until
+from support.kernels import native_only
 
-pytestmark = [pytest.mark.kernels(), pytest.mark.native]
+pytestmark = native_only
 
 QUIET = "--probe vdso --comm nobody"
 

@@ -9,8 +9,9 @@ import pytest
 from commands.serve.harness import Server, fetch, promtool, reads, until
 from support import ROOT
 from support.daemons import unpacked
+from support.kernels import native_only
 
-pytestmark = [pytest.mark.kernels(), pytest.mark.native]
+pytestmark = native_only
 
 SUSPEND = "with-veth sh -ec 'napiset veth0 100 50000 20000000; udpload peer bursts 2'"
 

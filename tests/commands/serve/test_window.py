@@ -3,7 +3,8 @@
 
 import pytest
 from commands.serve.harness import Server, reads, until
-from support.live import CLOCKSOURCE, only_here, restore_clock, restore_clocksource
+from support.kernels import native, native_only, one_kernel
+from support.live import CLOCKSOURCE, restore_clock, restore_clocksource
 
 RULE = "vdso-fallbacks"
 UNPRIVILEGED = (
@@ -17,7 +18,7 @@ def saved(server, count):
     return server.recordings()
 
 
-@only_here
+@native_only
 def test_a_failure_is_shown_recorded_and_then_leaves_the_window(guest):
     guest.run("cp /bin/sleep flood; ./flood 600 &>/dev/null & echo $! >idle")
     guest.afterwards("kill $(cat idle); rm flood")
@@ -44,7 +45,7 @@ def test_a_failure_is_shown_recorded_and_then_leaves_the_window(guest):
     assert replayed.verdict("clocksource-vdso")["result"] != "unknown"
 
 
-@only_here
+@native_only
 def test_a_signal_saves_the_latest_counts_within_the_cap(guest):
     options = "--probe vdso --comm saved --window 1h --flight-dir flight --flight-max-size 16K"
     server = Server(guest, options, interval="1h")
@@ -64,7 +65,7 @@ def test_a_signal_saves_the_latest_counts_within_the_cap(guest):
     assert 0 < counted <= 50 <= counted + replayed.end["lost"]
 
 
-@only_here
+@native_only
 def test_a_full_disk_costs_only_the_recording(guest):
     fill = "mkdir d; mount -t tmpfs -o size=4k,mode=700 d d; echo >d/a"
     mounted = f"unshare -m sh -ec '{fill}; exec \"$@\"' -"
@@ -76,7 +77,7 @@ def test_a_full_disk_costs_only_the_recording(guest):
     assert server.stop() == 0
 
 
-@only_here
+@native_only
 @pytest.mark.parametrize(
     ("setup", "message"),
     [
@@ -93,7 +94,7 @@ def test_an_unsafe_flight_directory_is_refused(guest, setup, message):
     assert message in done.stderr
 
 
-@only_here
+@native_only
 def test_sighup_reloads_the_policy_and_a_bad_file_keeps_the_old_one(guest):
     policy = guest.share / "policy.yaml"
     entry = f"version: 1\ndefaults: off\nrules:\n  - rule: {RULE}\n"
@@ -123,7 +124,7 @@ def test_sighup_reloads_the_policy_and_a_bad_file_keeps_the_old_one(guest):
     assert server.wait_for_result(RULE, "pass").total("policy_last_reload_successful") == 1
 
 
-@only_here
+@native_only
 def test_an_entry_that_keeps_failing_does_not_hide_another(guest):
     policy = guest.share / "two.yaml"
     entries = (
@@ -142,7 +143,7 @@ def test_an_entry_that_keeps_failing_does_not_hide_another(guest):
     assert server.log().count(f"{RULE} fails for") == 2
 
 
-@only_here
+@native_only
 def test_a_misconfigured_server_fails_for_as_long_as_it_runs(guest):
     """Its epoll set is reported once and never retracted, so the probe has to restate it."""
     rule = "irq-suspension-engaged"
@@ -165,7 +166,7 @@ def test_a_misconfigured_server_fails_for_as_long_as_it_runs(guest):
     until(lambda: not blamed())
 
 
-@only_here
+@native_only
 def test_a_policy_knows_of_a_quiet_process_for_as_long_as_it_runs(guest):
     policy = guest.share / "quiet.yaml"
     policy.write_text(f"version: 1\nrules:\n  - rule: {RULE}\n    comm: quiet\n")
@@ -183,7 +184,7 @@ def test_a_policy_knows_of_a_quiet_process_for_as_long_as_it_runs(guest):
     )
 
 
-@only_here
+@native_only
 def test_a_namespace_is_counted_for_as_long_as_it_is_held(guest):
     server = Server(guest, "--probe timens --comm held --window 400ms")
     script = f"""cd {server.home}; cp $(command -v sleep) held
@@ -196,7 +197,7 @@ def test_a_namespace_is_counted_for_as_long_as_it_is_held(guest):
     server.wait(lambda metrics: metrics.of("time_namespaces") == [({}, 0)])
 
 
-@only_here
+@native_only
 def test_root_keeps_only_the_capabilities_that_it_still_needs(guest):
     read_search, ptrace = 1 << 2, 1 << 19
     nothing = dict.fromkeys(("Inh", "Prm", "Eff", "Bnd", "Amb"), 0)
@@ -209,9 +210,8 @@ def test_root_keeps_only_the_capabilities_that_it_still_needs(guest):
     until(lambda: "note: reloaded" in server.log(), server.log)
 
 
-@pytest.mark.native
-@pytest.mark.kernels("6.1", "patched")
-@pytest.mark.thorough("6.1")
+@one_kernel
+@native
 def test_it_runs_as_nobody_on_two_capabilities_and_drops_them(guest):
     # The build may be under a directory that only its owner can enter.
     copy = "chown 65534 .; cp $(command -v slowpath) ."
@@ -225,7 +225,7 @@ def test_it_runs_as_nobody_on_two_capabilities_and_drops_them(guest):
     assert {value for _, value in metrics.of("probe_attached")} == {1}
     server.signal("USR1")
     server.wait(lambda metrics: metrics.total("flight_recordings_total", result="written"))
-    if guest.name != "native":
+    if not guest.is_native:
         change_the_clocks(guest, server)
     server.let_window_pass()
     assert server.stop() == 0

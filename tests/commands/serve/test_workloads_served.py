@@ -5,7 +5,7 @@ import os
 
 import pytest
 from commands.serve.harness import Server, reads, until
-from support.live import only_here
+from support.kernels import native_only
 
 RULE = "vdso-fallbacks"
 
@@ -28,7 +28,7 @@ class Parent:
             until [ -e done ]; do sleep 0.02; done; rm done""")
 
 
-@only_here
+@native_only
 def test_a_second_workload_that_fails_is_logged_counted_and_recorded(guest):
     parent = Parent(guest)
     server = Server(guest, f"--probe vdso --pid {parent.pid} --flight-dir flight")
@@ -43,7 +43,7 @@ def test_a_second_workload_that_fails_is_logged_counted_and_recorded(guest):
     assert labels["workload"].startswith("second")
 
 
-@only_here
+@native_only
 def test_a_burst_fails_for_as_long_as_the_window_holds_it(guest):
     """After 13 s, an average over the window would be under the limit."""
     name = f"burst{os.getpid()}"
@@ -55,7 +55,7 @@ def test_a_burst_fails_for_as_long_as_the_window_holds_it(guest):
     assert server.verdicts(RULE)[0]["evidence"]["ongoing"] is False
 
 
-@only_here
+@native_only
 def test_a_pid_that_has_ended_is_unknown(guest):
     parent = Parent(guest)
     server = Server(guest, f"--probe vdso --pid {parent.pid} --window 500ms")
@@ -65,7 +65,7 @@ def test_a_pid_that_has_ended_is_unknown(guest):
     assert f"matched --pid {parent.pid}" in server.verdicts(RULE)[0]["reason"]
 
 
-@only_here
+@native_only
 @pytest.mark.parametrize(
     ("clock", "result"), [(3, "pass"), (1, "fail")], ids=["cpu-time", "monotonic"]
 )

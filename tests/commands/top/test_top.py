@@ -7,13 +7,12 @@ import time
 
 import pytest
 from support import live
+from support.kernels import native_only, needs, one_kernel
 from support.live import CLOCKSOURCE
 from support.records import slowpath
 
 TMUX = "LANG=C.UTF-8 tmux -S tmux.socket -f /dev/null"
 OWN_CALLS = "--probe vdso,clock --interval 200ms --comm"
-
-here = pytest.mark.kernels()
 
 
 class Terminal:
@@ -50,8 +49,7 @@ def caller(name, calls):
     return f"clockreads name {name} syscall clock_gettime 1 {calls}"
 
 
-@here
-@pytest.mark.native
+@native_only
 @pytest.mark.slow
 def test_top_sorts_pauses_and_resizes(guest):
     top = Terminal(guest, f"{OWN_CALLS} ranked --sort total")
@@ -79,8 +77,7 @@ def test_top_sorts_pauses_and_resizes(guest):
     assert len(top.shows("CGROUP.*n name\n$").splitlines()) == 40
 
 
-@here
-@pytest.mark.native
+@native_only
 @pytest.mark.parametrize("ending", ["q", "C-c", "C-\\\\", "TERM"])
 def test_top_restores_the_terminal(guest, ending):
     top = Terminal(guest, "--probe clock")
@@ -93,8 +90,7 @@ def test_top_restores_the_terminal(guest, ending):
     assert top.tmux("display-message -p '#{alternate_on} #{cursor_flag}'") == "0 1\n"
 
 
-@here
-@pytest.mark.native
+@native_only
 def test_hostile_names_stay_inert_in_top(guest):
     name = r"$'\e]2;x\a\n\xff\x22%n'"
     top = Terminal(guest, f"--probe vdso,timens --interval 200ms --comm {name}")
@@ -107,7 +103,8 @@ def test_hostile_names_stay_inert_in_top(guest):
     assert top.tmux("display-message -p '#{pane_title}'") == title
 
 
-@pytest.mark.kernels("6.18")
+@needs("irq_suspension")
+@one_kernel
 def test_top_shows_a_slow_clocksource_its_victims_and_a_queue(guest):
     live.restore_clocksource(guest)
     guest.afterwards("napiset eth0 0 0 0")
@@ -120,8 +117,7 @@ def test_top_shows_a_slow_clocksource_its_victims_and_a_queue(guest):
     top.shows(r"Clocksource hpet: SLOW.*udpload +[\d,]+ +[\d.]+% +[\d,]+ clocksource .*tsc -> hpet")
 
 
-@here
-@pytest.mark.native
+@native_only
 def test_a_flood_of_one_event_leaves_the_others_on_the_screen(guest):
     top = Terminal(guest, "--probe timens --interval 200ms --comm flood")
     guest.run("""

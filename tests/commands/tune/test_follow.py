@@ -2,9 +2,10 @@
 """A tune that stays: with a command, or with --follow."""
 
 import pytest
+from support.kernels import native_only
 from support.records import MS, US, Recording
 
-pytestmark = [pytest.mark.kernels(), pytest.mark.native]
+pytestmark = native_only
 
 UNTUNED, SUSPENDING, PREFERRING = (0, 0, 0), (100, 20 * US, 20 * MS), (0, 64, 1)
 SUSPEND = "--interface veth0 --mode suspend"

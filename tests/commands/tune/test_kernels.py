@@ -4,11 +4,12 @@
 import json
 
 import pytest
+from support.kernels import lacks, needs, one_kernel, smoke
 from support.records import MS, US, Recording
 
 
-@pytest.mark.kernels("6.1", "6.12")
-@pytest.mark.every_kernel
+@lacks("irq_suspension")
+@smoke
 def test_a_kernel_without_suspension_says_so_and_does_what_it_can(guest):
     guest.afterwards("slowpath tune --undo; echo exit >old.in; cat old.out; rm old.*")
     tell = "echo {} >old.in; cat old.out"
@@ -32,7 +33,7 @@ def test_a_kernel_without_suspension_says_so_and_does_what_it_can(guest):
     state, message = after(f"{tune} --mode defer --queue 0")
     assert state == untouched and "one setting for all the queues" in message
     state, message = after(f"{tune} --mode napibusy")
-    if guest.name == "6.1":
+    if not guest.has("epoll_busy_poll"):
         assert state == untouched and "cannot make an epoll set busy poll" in message
     else:
         assert state == (0, 100, 200 * US, [64, 64, 1])
@@ -48,7 +49,8 @@ def test_a_kernel_without_suspension_says_so_and_does_what_it_can(guest):
     assert shown.stdout.split() == ["100", "0"]
 
 
-@pytest.mark.kernels("6.18")
+@needs("irq_suspension")
+@one_kernel
 def test_a_numbered_queue_is_restored_once_its_link_is_back(guest):
     guest.afterwards("ip link set eth0 up; slowpath tune --undo")
     tune = "slowpath tune --json --interface eth0"
@@ -62,7 +64,8 @@ def test_a_numbered_queue_is_restored_once_its_link_is_back(guest):
     assert undone.of("tune.setting", action="restored", old_irq_suspend_timeout_ns=20 * MS)
 
 
-@pytest.mark.kernels("patched")
+@needs("epoll_busy_poll")
+@one_kernel
 @pytest.mark.parametrize(
     ("cgroup", "option"),
     [

@@ -2,21 +2,16 @@
 
 import json
 
-import pytest
 from support import machines
+from support.kernels import needs, one_kernel
 from support.records import MS
 
 
-@pytest.fixture
-def guest(request):
-    """Only the kernel's name: the test needs a boot of its own."""
-    return request.param
-
-
-@pytest.mark.kernels("patched")
-def test_new_sets_and_workers_are_found_within_200_ms(guest):
+@needs("irq_suspension")
+@one_kernel
+def test_new_sets_and_workers_are_found_within_200_ms(kernel):
     """Time in this guest is its count of instructions, so the host's load cannot stretch it."""
-    with machines.start(guest, icount=True) as machine:
+    with machines.start(kernel, icount=True) as machine:
         done = machine.run("""
             slowpath tune --interface eth0 --mode suspend -- epolls server >/dev/null &
             tell() { until [ -p $1.in ]; do sleep 0.01; done; echo $2 >$1.in; cat $1.out; }

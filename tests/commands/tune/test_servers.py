@@ -7,9 +7,10 @@ schedules the guest's two CPUs, each request costs the server far more than it c
 
 import pytest
 from support import daemons
+from support.kernels import needs, one_kernel
 from support.records import Recording
 
-pytestmark = pytest.mark.kernels("patched", "6.18")
+pytestmark = needs("irq_suspension")
 
 RULE = "irq-suspension-engaged"
 POLICY = f"version: 1\nrules:\n  - {{rule: {RULE}, interface: eth0, min_busy_poll_share: 80%}}\n"
@@ -63,13 +64,8 @@ def check(guest):
     return run.status, verdict["result"], run.total("napi.activity", "packets_busy_poll") > 0
 
 
-@pytest.mark.parametrize(
-    "server",
-    [
-        pytest.param(memcached, marks=pytest.mark.thorough("6.18")),
-        pytest.param(nginx, marks=pytest.mark.thorough("patched")),
-    ],
-)
+@one_kernel
+@pytest.mark.parametrize("server", [memcached, nginx])
 def test_tune_makes_a_policy_pass_and_undo_loses_no_request(guest, server):
     start, exchange = server()
     guest.afterwards("""

@@ -2,9 +2,10 @@
 """Showing and applying settings, on this machine's kernel."""
 
 import pytest
+from support.kernels import native_only
 from support.records import MS, US, Recording
 
-pytestmark = [pytest.mark.kernels(), pytest.mark.native]
+pytestmark = native_only
 
 UNTUNED, SUSPENDING, PREFERRING = (0, 0, 0), (100, 20 * US, 20 * MS), (0, 64, 1)
 

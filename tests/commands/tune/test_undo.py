@@ -6,9 +6,10 @@ import random
 from pathlib import Path
 
 import pytest
+from support.kernels import native_only
 from support.records import MS, US
 
-pytestmark = [pytest.mark.kernels(), pytest.mark.native]
+pytestmark = native_only
 
 UNTUNED, SUSPENDING, PREFERRING = (0, 0, 0), (100, 20 * US, 20 * MS), (0, 64, 1)
 SUSPEND = "--interface veth0 --mode suspend"

@@ -3,6 +3,7 @@
 
 import pytest
 from support import live
+from support.kernels import native, native_only, needs, smoke
 from support.live import CLOCKSOURCE, break_kernel
 from support.records import MS, Recording, replay
 
@@ -17,8 +18,6 @@ RULES = (
     "stamps-ordered",
 )
 
-patched = pytest.mark.kernels("patched")
-
 
 def results(run):
     return {v["rule"]: v["result"] for v in run.of("verdict") if v["rule"] in RULES}
@@ -30,26 +29,25 @@ def verify(guest, options=""):
     return run
 
 
+@smoke
 @pytest.mark.slow
-@pytest.mark.native
-@pytest.mark.every_kernel
+@native
 def test_a_sound_kernel_keeps_every_promise(guest):
-    native = guest.name == "native"
-    run = verify(guest, "" if native else "--disruptive")
+    run = verify(guest, "" if guest.is_native else "--disruptive")
     expected = dict.fromkeys(RULES, "pass")
-    if native:
+    if guest.is_native:
         expected["clock-continuous"] = "skip"
     if run.of("clock.source")[0]["name"] != "tsc":
         expected["vdso-serves-fast-clocks"] = "skip"
-    if run.header["probes"]["napi"]["signals"]["suspension"] == "absent":
+    if not guest.has("irq_suspension"):
         expected |= dict.fromkeys(SUSPENSION, "skip")
     assert results(run) == expected, run.of("verdict")
     assert run.status == 0
     assert guest.run(f"cat {CLOCKSOURCE}").stdout.strip() == run.of("clock.source")[0]["name"]
-    assert bool(run.of("clock.source_change")) != native
+    assert bool(run.of("clock.source_change")) != guest.is_native
 
 
-@patched
+@needs("fault_switches")
 @pytest.mark.parametrize(
     ("fault", "rule", "words"),
     [
@@ -85,7 +83,7 @@ SWITCHES = f"for to in hpet tsc hpet tsc; do echo $to > {CLOCKSOURCE}; sleep 0.6
 SLOW_SERVER = "udpload peer bursts 6 burst 3 gap_us 150000 work_us 200000 pause_ms 150"
 
 
-@patched
+@needs("fault_switches")
 @pytest.mark.parametrize(
     ("fault", "rule", "script"),
     [
@@ -106,7 +104,7 @@ def test_check_catches_a_fault_in_passing(guest, fault, rule, script):
     assert live.check(guest, script, "--interval 200ms").verdict(rule)["result"] == "fail"
 
 
-@patched
+@needs("fault_switches")
 def test_check_catches_fallbacks_on_the_tsc(guest):
     break_kernel(guest, "vdso_raw_fallback")
     run = live.check(guest, "clockreads libc clock_gettime 4 100 libc clock_gettime 1 100")
@@ -116,7 +114,7 @@ def test_check_catches_fallbacks_on_the_tsc(guest):
     assert run.verdict("vdso-serves-fast-clocks")["result"] == "fail"
 
 
-@pytest.mark.kernels("native")
+@native_only
 def test_what_verify_cannot_try_is_unknown(guest):
     without = "setpriv --bounding-set -all,+bpf,+perfmon"
     run = Recording(guest.run(f"{without} slowpath verify --json", check=False))
