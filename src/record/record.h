@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "record/histogram.h"
+#include "record/views.h"
 #include "util/base.h"
 
 #define RECORD_FORMAT 1
@@ -126,6 +127,8 @@ struct record_type {
 	/* The fields that label its metrics, space-separated. NULL is its KEY fields of text. */
 	const char *labels;
 	const char *metric, *metric_help; /* counts the records, or those still true if they last */
+
+	struct record_views views;
 };
 
 #define RECORD_LAYOUT(type, field_array) \

@@ -73,6 +73,9 @@ void state_apply(struct host_state *state, const struct record *record)
 	slot = slot_for(state, type, record);
 	if (record_number(record, "removed").value) {
 		forget(state, slot);
+	} else if (state->limit && hash_map_size(&state->records) > state->limit) {
+		forget(state, slot);
+		state->left_out++;
 	} else if (type->lasts == UNTIL_REPLACED) {
 		record_keep(slot, record);
 	} else {
@@ -81,6 +84,21 @@ void state_apply(struct host_state *state, const struct record *record)
 		if (hash_map_size(&state->records) < MAX_RECORDS_TO_ADD_RESTATED)
 			record_keep(slot_for(state, type, record), record);
 	}
+}
+
+const void *state_follow(struct host_state *state, const struct record_type *type,
+			 const struct record *record)
+{
+	struct record **slot;
+
+	if (record->type != type && record->type->amends != type)
+		return NULL;
+	state_apply(state, record);
+	slot = slot_for(state, type, record);
+	if (*slot)
+		return *slot;
+	forget(state, slot);
+	return NULL;
 }
 
 void state_expire(struct host_state *state, int64_t since_ns)

@@ -10,7 +10,7 @@ struct fact_output {
 	struct sink sink;
 	struct verdict_output verdicts;
 	struct header *header; /* NULL again once the facts are printed */
-	struct hash_map topics;
+	struct hash_map topics, tables;
 };
 
 void fact_output_init(struct fact_output *output);

@@ -7,7 +7,7 @@
 #include "host/privileges.h"
 #include "host/tree.h"
 #include "probes/header.h"
-#include "record/types/napi.h"
+#include "record/types/clock.h"
 #include "util/text.h"
 
 struct collector {
@@ -25,8 +25,11 @@ static bool describes_state(const struct record *record)
 		return same_text(offsets->cause, "present");
 	if (loss)
 		return list_has("map_full cgroup_unnamed", " ", loss->cause);
-	return record->type == &timens_members_type || record->type == &napi_settings_type ||
-	       record->type == &napi_epoll_type;
+	/* doctor reads the clocksource itself, as it must without the probe. */
+	if (record->type == &clock_source_type)
+		return false;
+	return record->type->lasts &&
+	       (record->type->views.topic || record->type == &timens_members_type);
 }
 
 static int collect(struct sink *sink, const struct record *record)

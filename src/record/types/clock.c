@@ -100,6 +100,18 @@ static void describe_source(const struct record *record, FILE *out)
 		fprintf(out, " (available: %s)", source->available);
 }
 
+static void source_details(const struct record *record, struct text512 lines[MAX_DETAIL_LINES])
+{
+	const struct clock_source *source = (const void *)record;
+
+	if (source->chosen_by)
+		lines[0] = format_text("chosen %s", choice_cause(source).text);
+	if (source->virtual.known)
+		lines[1] = platform_name(source);
+	if (source->parameters)
+		lines[2] = format_text("booted with %s", source->parameters);
+}
+
 const struct record_type clock_source_type = {
 	.name = "clock.source",
 	.help = "The clocksource at start.",
@@ -110,6 +122,7 @@ const struct record_type clock_source_type = {
 	.labels = "name",
 	.metric = "slowpath_clocksource_info",
 	.metric_help = "1 for the current clocksource",
+	.views = { .topic = TOPIC_CLOCKSOURCE, .details = source_details },
 };
 
 static const struct field change_fields[] = {

@@ -28,6 +28,7 @@ const struct record_type host_read_cost_type = {
 	.help = "From `doctor`: what a clock read costs, in the fastest of several short batches.",
 	RECORD_LAYOUT(struct host_read_cost, cost_fields),
 	.describe = describe_cost,
+	.views.topic = TOPIC_CLOCKSOURCE,
 };
 
 static const struct field ntp_fields[] = {
@@ -57,6 +58,7 @@ const struct record_type host_ntp_type = {
 	.help = "From `doctor`: the kernel's NTP state.",
 	RECORD_LAYOUT(struct host_ntp, ntp_fields),
 	.describe = describe_ntp,
+	.views.topic = TOPIC_SYNCHRONISATION,
 };
 
 static const struct field daemon_fields[] = {
@@ -74,6 +76,7 @@ const struct record_type host_time_daemon_type = {
 	.help = "From `doctor`: a process with the name of an NTP or PTP daemon.",
 	RECORD_LAYOUT(struct host_time_daemon, daemon_fields),
 	.describe = describe_daemon,
+	.views.topic = TOPIC_SYNCHRONISATION,
 };
 
 static const struct field ptp_fields[] = {
@@ -105,6 +108,7 @@ const struct record_type host_ptp_type = {
 	.help = "From `doctor`: a PTP device that the hypervisor provides, with the daemon that follows it.",
 	RECORD_LAYOUT(struct host_ptp, ptp_fields),
 	.describe = describe_ptp,
+	.views.topic = TOPIC_SYNCHRONISATION,
 };
 
 static const struct field processes_fields[] = {
@@ -137,6 +141,7 @@ const struct record_type host_processes_type = {
 	.help = "From `doctor`: how many time namespaces are in use.",
 	RECORD_LAYOUT(struct host_processes, processes_fields),
 	.describe = describe_processes,
+	.views.topic = TOPIC_TIME_NAMESPACES,
 };
 
 #define OFFSET_FIELDS(type, help)                                                    \
@@ -179,6 +184,7 @@ const struct record_type host_timens_type = {
 	.help = "From `doctor`: a time namespace, with the lowest-numbered process in it. The offsets are absent if /proc shows them nowhere.",
 	RECORD_LAYOUT(struct host_timens, timens_fields),
 	.describe = describe_timens,
+	.views.topic = TOPIC_TIME_NAMESPACES,
 };
 
 static const struct field parent_fields[] = {
@@ -205,6 +211,7 @@ const struct record_type host_timens_parent_type = {
 	.help = "From `doctor`: a process that has unshared a time namespace, and is not in it.",
 	RECORD_LAYOUT(struct host_timens_parent, parent_fields),
 	.describe = describe_parent,
+	.views.topic = TOPIC_TIME_NAMESPACES,
 };
 
 static const struct field overmount_fields[] = {
@@ -233,6 +240,7 @@ const struct record_type host_overmount_type = {
 	.help = "From `doctor`: a mount namespace in which a file that gives the uptime or boot time is replaced, with one of its processes.",
 	RECORD_LAYOUT(struct host_overmount, overmount_fields),
 	.describe = describe_overmount,
+	.views.topic = TOPIC_TIME_NAMESPACES,
 };
 
 static const struct field device_fields[] = {
@@ -250,11 +258,21 @@ static void describe_device(const struct record *record, FILE *out)
 		show_duration(device->gro_flush_timeout_ns.value).text);
 }
 
+static bool device_is_untuned(const struct record *record)
+{
+	const struct host_device *device = (const void *)record;
+
+	return !device->defer_hard_irqs.value && !device->gro_flush_timeout_ns.value;
+}
+
 const struct record_type host_device_type = {
 	.name = "host.device",
 	.help = "From `doctor`: a device's deferral settings in sysfs, where those of its queues cannot be read.",
 	RECORD_LAYOUT(struct host_device, device_fields),
 	.describe = describe_device,
+	.views = { .topic = TOPIC_QUEUES,
+		   .is_unconfigured = device_is_untuned,
+		   .unconfigured = "with every setting 0" },
 };
 
 static const struct field omission_fields[] = {

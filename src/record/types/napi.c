@@ -70,6 +70,14 @@ static void describe_settings(const struct record *record, FILE *out)
 		fprintf(out, ", threaded %s", settings->threaded);
 }
 
+static bool is_untuned(const struct record *record)
+{
+	const struct napi_settings *settings = (const void *)record;
+
+	return !settings->defer_hard_irqs.value && !settings->gro_flush_timeout_ns.value &&
+	       !settings->irq_suspend_timeout_ns.value;
+}
+
 const struct record_type napi_settings_type = {
 	.name = "napi.settings",
 	.help = "A NAPI instance's settings: at start, and when it appears, changes or goes. They hold for the activity that follows.",
@@ -80,6 +88,9 @@ const struct record_type napi_settings_type = {
 	.lasts = UNTIL_REPLACED,
 	.identity = "napi_id",
 	.labels = QUEUE_LABELS,
+	.views = { .topic = TOPIC_QUEUES,
+		   .is_unconfigured = is_untuned,
+		   .unconfigured = "with every setting 0" },
 };
 
 static const struct field epoll_fields[] = {
@@ -123,6 +134,7 @@ const struct record_type napi_epoll_type = {
 	.describe = describe_epoll,
 	.lasts = UNTIL_RESTATED,
 	.identity = "napi_id pid started_ns fd",
+	.views.topic = "Epoll sets",
 };
 
 #define ACTIVITY(member, flags, metric, help) \

@@ -5,6 +5,8 @@
 
 #include "util/units.h"
 
+#define TOPIC_TIMESTAMPS "File timestamps"
+
 static const struct field mount_fields[] = {
 	FIELD(struct stamp_mount, mount, REQUIRED, "the mount point"),
 	FIELD(struct stamp_mount, filesystem, REQUIRED, "its type"),
@@ -38,6 +40,17 @@ const struct record_type stamp_mount_type = {
 	.labels = "filesystem mode",
 	.metric = "slowpath_stamp_mounts",
 	.metric_help = "mounts, by how they stamp their files",
+	.views = {
+		.topic = TOPIC_TIMESTAMPS,
+		.title = "mounts",
+		.columns = { { "filesystem", "filesystem" },
+			     { "mode", "mode" },
+			     { "stores", "granularity_ns" },
+			     { "advances by", "resolution_ns" },
+			     { "mounts" },
+			     { "mounted on", "mount", .listed = true } },
+		.signals = "stamps.mounts",
+	},
 };
 
 static const struct field collision_fields[] = {
@@ -88,6 +101,19 @@ const struct record_type stamp_collision_type = {
 	.labels = "comm workload cause",
 	.metric = "slowpath_stamp_collisions_total",
 	.metric_help = "changes to a file that kept the timestamps which a reader had seen",
+	.views = {
+		.topic = TOPIC_TIMESTAMPS,
+		.title = "hidden changes",
+		.columns = { { "hidden" },
+			     { "writer", "workload" },
+			     { "reader", "reader_comm" },
+			     { "cause", "cause" },
+			     { "file", "file" } },
+		.measures = { { "collisions", "hidden file changes", "per_second",
+				"file changes a second that kept timestamps which had been read", 0.2,
+				.unconfirmed = &stamp_unwatched_type } },
+		.signals = "stamps.changes stamps.mapped_writes stamps.truncations stamps.mappings stamps.io_uring",
+	},
 };
 
 static const struct field set_fields[] = {
@@ -117,6 +143,11 @@ const struct record_type stamp_set_type = {
 	.describe = describe_set,
 	.metric = "slowpath_stamp_settings_total",
 	.metric_help = "times that a process chose a file's mtime",
+	.views = {
+		.topic = TOPIC_TIMESTAMPS,
+		.title = "mtimes set explicitly",
+		.columns = { { "times" }, { "by", "workload" }, { "file", "file" } },
+	},
 };
 
 static const struct field unwatched_fields[] = {
@@ -157,4 +188,13 @@ const struct record_type stamp_unwatched_type = {
 	.summary = SUMMARY_COUNT,
 	.noun = "possible hidden change",
 	.describe = describe_unwatched,
+	.views = {
+		.topic = TOPIC_TIMESTAMPS,
+		.title = "possible hidden changes",
+		.columns = { { "times" },
+			     { "writer", "workload" },
+			     { "reader", "reader_comm" },
+			     { "route", "route" },
+			     { "file", "file" } },
+	},
 };

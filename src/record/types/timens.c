@@ -102,6 +102,12 @@ static void describe_offsets(const struct record *record, FILE *out)
 			same_text(offsets->cause, "present") ? "held" : "written", who.text);
 }
 
+static bool shifts_nothing(const struct record *record)
+{
+	return !record_number(record, "monotonic_ns").value &&
+	       !record_number(record, "boottime_ns").value;
+}
+
 const struct record_type timens_offsets_type = {
 	.name = "timens.offsets",
 	.help = "A time namespace found at start, with one process that holds it; or a write to its offsets, with the writer.",
@@ -115,6 +121,7 @@ const struct record_type timens_offsets_type = {
 	.metric = "slowpath_time_namespaces",
 	.metric_help =
 		"time namespaces besides the host's, found by the latest scan or written to since",
+	.views = { .topic = TOPIC_TIME_NAMESPACES, .is_unconfigured = shifts_nothing },
 };
 
 static const struct field enter_fields[] = {
