@@ -46,6 +46,7 @@ static int parse_threshold(const struct option_spec *spec, const char *text, voi
 	const char *equals = strchr(text, '=');
 	struct text512 name = format_text("%.*s", equals ? (int)(equals - text) : 0, text);
 	struct thresholds *thresholds = value;
+	struct hash_map measures = { 0 };
 	bool matched = false;
 	double fraction;
 
@@ -54,12 +55,14 @@ static int parse_threshold(const struct option_spec *spec, const char *text, voi
 			EINVAL,
 			"--threshold %s is not a percentage; write it like 10%% or fallbacks=200%%",
 			text);
-	for (int i = 0; i < MEASURES_WITH_THRESHOLDS; i++) {
-		if (equals && strcmp(name.text, measures[i].name) != 0)
+	list_measures(&measures);
+	hash_map_for_each(const struct measure *, measure, &measures) {
+		if (equals && strcmp(name.text, (*measure)->name) != 0)
 			continue;
-		thresholds->of[i] = fraction;
+		set_threshold(thresholds, *measure, fraction);
 		matched = true;
 	}
+	hash_map_clear(&measures, NULL);
 	return matched ? 0
 		       : fail(EINVAL, "there is no measure \"%s\"; slowpath diff --help lists them",
 			      name.text);
@@ -93,10 +96,14 @@ const struct option_spec document_option_specs[] = {
 
 void print_measure_help(void)
 {
+	struct hash_map measures = { 0 };
+
 	puts("\nMeasures (and their thresholds by default):");
-	for (int i = 0; i < MEASURES_WITH_THRESHOLDS; i++)
-		printf("  %-10s %s (%.0f%%)\n", measures[i].name, measures[i].help,
-		       100 * DEFAULT_THRESHOLDS.of[i]);
+	list_measures(&measures);
+	hash_map_for_each(const struct measure *, measure, &measures)
+		printf("  %-10s %s (%.0f%%)\n", (*measure)->name, (*measure)->help,
+		       100 * (*measure)->threshold);
+	hash_map_clear(&measures, NULL);
 }
 
 static int choose_format(const struct command_line *line, struct document *document)
@@ -133,11 +140,16 @@ int parse_document_options(struct command_line *line, struct document *document,
 {
 	int result;
 
-	document->thresholds = DEFAULT_THRESHOLDS;
+	document->thresholds.min_rate = DEFAULT_MIN_RATE;
 	result = parse_command_line(line, argc, argv);
 	if (same_text(document->output, "-"))
 		document->output = NULL;
 	return result ? result : choose_format(line, document);
+}
+
+void free_document_options(struct document *document)
+{
+	thresholds_release(&document->thresholds);
 }
 
 static int check_inputs(const struct command_line *line, const struct document *document)

@@ -33,6 +33,7 @@ void print_measure_help(void);
 /* Parse, and choose the format. Returns as parse_command_line(). */
 int parse_document_options(struct command_line *line, struct document *document, int argc,
 			   char **argv);
+void free_document_options(struct document *document);
 
 /* Load the policy and open the output. close_document() must follow, even if this fails. */
 int open_document(const struct command_line *line, struct document *document);

@@ -77,8 +77,10 @@ int command_diff(int argc, char **argv)
 			},
 	};
 	int result = parse_document_options(&line, &document, argc, argv);
+	enum exit_status status = result < 0 ? EXIT_CANNOT_RUN : EXIT_FINE;
 
 	if (!result)
-		return diff(&line, &document);
-	return result < 0 ? EXIT_CANNOT_RUN : EXIT_FINE;
+		status = diff(&line, &document);
+	free_document_options(&document);
+	return status;
 }

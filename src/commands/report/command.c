@@ -88,6 +88,7 @@ int command_report(int argc, char **argv)
 
 	if (!result)
 		result = report(&line, &document);
+	free_document_options(&document);
 	/* A reader that has gone, as with `| head`, had what it wanted. */
 	return result < 0 && result != -EPIPE ? EXIT_CANNOT_RUN : EXIT_FINE;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "commands/report/sections.h"
-#include "commands/report/timeline.h"
+#include "views/timeline.h"
 #include "record/listed_probes.h"
 #include "views/costs.h"
 #include "views/page/html.h"
@@ -193,9 +193,7 @@ void print_report(const struct page *page, const struct digest *digest)
 			 show_counted(unlisted, "verdict").text);
 	if (digest->kind == KIND_TRACE || digest->kind == KIND_VERIFY)
 		print_timeline(page, digest);
-	print_queues(page, digest);
-	print_episodes(page, digest);
-	print_callers(page, digest);
+	print_subjects(page, digest);
 	/* In a run of verify they are the doings of its own trials. */
 	if (digest->kind != KIND_VERIFY)
 		print_notes(page, digest);

@@ -6,9 +6,7 @@
 #include "views/digest/digest.h"
 #include "views/page/page.h"
 
-void print_queues(const struct page *page, const struct digest *digest);
-void print_episodes(const struct page *page, const struct digest *digest);
-void print_callers(const struct page *page, const struct digest *digest);
+void print_subjects(const struct page *page, const struct digest *digest);
 void print_notes(const struct page *page, const struct digest *digest);
 void print_costs(const struct page *page, const struct digest *digest);
 

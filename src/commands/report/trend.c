@@ -35,7 +35,8 @@ struct trend_line {
 struct trend {
 	size_t count;
 	struct ranking lines;
-	bool *counted_calls; /* so a workload that it does not name made none */
+	struct hash_map
+		complete; /* by measure: for each run, whether a name that it lacks had none */
 	struct grid runs;
 	size_t regressions, unknowns;
 };
@@ -89,6 +90,21 @@ static void add_points(struct trend *trend, size_t at, const struct change *chan
 		line->ranked.weight = weight_of(change);
 }
 
+static void note_complete_counts(struct trend *trend, size_t at, const struct digest *digest)
+{
+	struct hash_map measures = { 0 };
+
+	list_measures(&measures);
+	hash_map_for_each(const struct measure *, measure, &measures) {
+		const struct counts *counts = digest_counts(digest, *measure);
+		bool *complete = hash_map_get(&trend->complete, measure, sizeof(void *),
+					      trend->count * sizeof(bool), NULL);
+
+		complete[at] = counts && counts->watched && !counts->names.dropped;
+	}
+	hash_map_clear(&measures, NULL);
+}
+
 /* comparison is NULL for the first. */
 static void add_run(struct trend *trend, size_t at, const struct digest *digest,
 		    const struct comparison *comparison)
@@ -97,9 +113,7 @@ static void add_run(struct trend *trend, size_t at, const struct digest *digest,
 	enum outcome outcome = comparison ? overall_outcome(comparison) : OUTCOME_SAME;
 	int64_t failures = digest_verdicts(digest)->results[RESULT_FAIL];
 
-	trend->counted_calls[at] = digest_saw(digest, "vdso.calls") &&
-				   !digest->calls.of[FALLBACKS].workloads.dropped &&
-				   !digest->calls.of[UNSERVED].workloads.dropped;
+	note_complete_counts(trend, at, digest);
 	trend->regressions += outcome == OUTCOME_REGRESSION;
 	trend->unknowns += outcome == OUTCOME_UNKNOWN;
 	add_cell(&trend->runs, "%zu", at + 1);
@@ -176,11 +190,12 @@ static void write_line(const struct trend *trend, const struct trend_line *line,
 /* Returns its peak. */
 static double fill_gaps(const struct trend *trend, struct trend_line *line)
 {
+	const bool *complete = hash_map_find(&trend->complete, &line->measure, sizeof(void *));
 	double peak = 0;
 
 	for (size_t i = 0; i < trend->count; i++) {
-		if (isnan(line->points[i].value) && line->measure->of_calls &&
-		    trend->counted_calls[i] && !trend->lines.dropped)
+		if (isnan(line->points[i].value) && complete && complete[i] &&
+		    !trend->lines.dropped)
 			line->points[i].value = 0;
 		peak = fmax(peak, line->points[i].value);
 	}
@@ -310,8 +325,7 @@ int print_trend(enum format format, char *const *paths, size_t count, const stru
 {
 	struct trend trend = { count,
 			       { MAX_LINES, sizeof(struct trend_line), free_line },
-			       xalloc(count * sizeof(bool)),
-			       { run_columns } };
+			       .runs = { run_columns } };
 	struct digest *first = NULL, *old = NULL;
 	int error = 0;
 
@@ -333,6 +347,6 @@ int print_trend(enum format format, char *const *paths, size_t count, const stru
 	digest_free(first);
 	grid_clear(&trend.runs);
 	ranking_clear(&trend.lines);
-	free(trend.counted_calls);
+	hash_map_clear(&trend.complete, NULL);
 	return error;
 }

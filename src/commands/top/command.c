@@ -9,11 +9,11 @@
 
 static int parse_order(const struct option_spec *spec, const char *text, void *value)
 {
-	static const char *const names[MODEL_ORDERS] = { "cpu", "rate", "total", "pid", "name" };
+	static const char *const names[PANE_ORDERS] = { "cpu", "rate", "total", "pid", "name" };
 
-	for (enum model_order order = 0; order < MODEL_ORDERS; order++) {
+	for (enum pane_order order = 0; order < PANE_ORDERS; order++) {
 		if (!strcmp(text, names[order])) {
-			*(enum model_order *)value = order;
+			*(enum pane_order *)value = order;
 			return 0;
 		}
 	}
@@ -32,7 +32,7 @@ static void more_help(void)
 	puts("\nKeys: q quits, space pauses, s changes the sort order, and c, r, t, i or n picks an order.");
 }
 
-static int top(const struct run_options *options, enum model_order order)
+static int top(const struct run_options *options, enum pane_order order)
 {
 	struct scope_filter filter;
 	struct top_screen screen;
@@ -52,7 +52,7 @@ static int top(const struct run_options *options, enum model_order order)
 int command_top(int argc, char **argv)
 {
 	struct run_options options = { 0 };
-	enum model_order order = BY_COST;
+	enum pane_order order = BY_COST;
 	struct command_line line = {
 		.name = "top",
 		.usage = "[OPTIONS]",

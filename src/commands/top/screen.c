@@ -96,7 +96,7 @@ static bool terminal_is_gone(void)
 
 static bool input(struct session_ops *ops)
 {
-	static const char order_keys[MODEL_ORDERS] = { 'c', 'r', 't', 'i', 'n' };
+	static const char order_keys[PANE_ORDERS] = { 'c', 'r', 't', 'i', 'n' };
 	struct top_screen *screen = container_of(ops, struct top_screen, ops);
 
 	for (int key; (key = getch()) != ERR;) {
@@ -105,10 +105,10 @@ static bool input(struct session_ops *ops)
 		if (key == ' ' || key == 'p')
 			screen->paused = !screen->paused;
 		if (key == 's')
-			screen->order = (screen->order + 1) % MODEL_ORDERS;
+			screen->order = (screen->order + 1) % PANE_ORDERS;
 		if (key == CONTROL('L'))
 			clearok(curscr, true);
-		for (enum model_order order = 0; order < MODEL_ORDERS; order++)
+		for (enum pane_order order = 0; order < PANE_ORDERS; order++)
 			if (key == order_keys[order])
 				screen->order = order;
 	}
@@ -126,7 +126,7 @@ static void resized(struct session_ops *ops)
 	draw(container_of(ops, struct top_screen, ops));
 }
 
-int screen_init(struct top_screen *screen, enum model_order order)
+int screen_init(struct top_screen *screen, enum pane_order order)
 {
 	*screen = (struct top_screen){
 		.sink = { take, flush },

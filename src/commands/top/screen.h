@@ -10,13 +10,13 @@ struct top_screen {
 	struct sink sink;
 	struct session_ops ops;
 	struct top_model model;
-	enum model_order order;
+	enum pane_order order;
 	struct screen *terminal; /* curses' SCREEN */
 	bool paused, drawn;
 };
 
 /* Fails, with a message, unless stdin and stdout are a terminal. */
-int screen_init(struct top_screen *screen, enum model_order order);
+int screen_init(struct top_screen *screen, enum pane_order order);
 void screen_close(struct top_screen *screen);
 
 #endif

@@ -5,6 +5,6 @@
 
 #include "commands/top/model.h"
 
-void draw_model(const struct top_model *model, enum model_order order, bool paused);
+void draw_model(const struct top_model *model, enum pane_order order, bool paused);
 
 #endif

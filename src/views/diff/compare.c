@@ -9,28 +9,7 @@
 const char *const outcome_names[OUTCOMES] = { "regression", "unknown", "warning", "improvement",
 					      "same" };
 
-const struct measure measures[MEASURES] = {
-	[MEASURE_FALLBACKS] = { "fallbacks", "vDSO fallbacks", "per_second",
-				"clock system calls a second that the vDSO could have served",
-				true },
-	[MEASURE_UNSERVED] = { "unserved", "other clock system calls", "per_second",
-			       "clock system calls a second for clocks that the vDSO never serves",
-			       true },
-	[MEASURE_BUSY_POLL] = { "busy-poll", "busy-poll share", "share",
-				"the share of packets delivered by busy poll" },
-	[MEASURE_TIMEOUTS] = { "timeouts", "safety timeouts", "per_second",
-			       "suspensions a second that the safety timer ended" },
-	[MEASURE_COST] = { "cost", "cost", "ns", "what bench measured for a clock read" },
-	[MEASURE_FAILURE] = { "failure", "failure", NULL,
-			      "the size of a failure that both runs have, such as a step" },
-	[MEASURE_CLOCKSOURCE] = { "clocksource", "clocksource" },
-	[MEASURE_SUSPENSION] = { "suspension", "IRQ suspension" },
-	[MEASURE_ROUTE] = { "route", "route" },
-	[MEASURE_VERDICT] = { "verdict", "verdict" },
-	[MEASURE_RECORDING] = { "recording", "recording" },
-};
-
-struct change *add_change(struct comparison *comparison, enum measure_id measure,
+struct change *add_change(struct comparison *comparison, const struct measure *measure,
 			  const char *subject, ...)
 {
 	struct change *change = hash_map_append(&comparison->changes, sizeof(*change));
@@ -38,8 +17,7 @@ struct change *add_change(struct comparison *comparison, enum measure_id measure
 
 	va_start(args, subject);
 	*change = (struct change){
-		&measures[measure],    xvasprintf(subject, args), OUTCOME_SAME, NAN, NAN, NAN,
-		measures[measure].unit
+		measure, xvasprintf(subject, args), OUTCOME_SAME, NAN, NAN, NAN, measure->unit
 	};
 	va_end(args);
 	return change;
@@ -74,7 +52,7 @@ static void compare_clocksources(struct comparison *comparison)
 
 	if (!old->periods || !new->periods)
 		return;
-	change = add_change(comparison, MEASURE_CLOCKSOURCE, "host");
+	change = add_change(comparison, &clocksource_measure, "host");
 	set_states(change, digest_clocksource(comparison->old).text,
 		   digest_clocksource(comparison->new).text);
 	if (new->slowest.slow && !old->slowest.slow)
@@ -105,16 +83,16 @@ int compare(struct comparison *comparison)
 	/* The calls, packets and switches in a recording of verify are its own trials. */
 	if (old->kind == KIND_TRACE || old->kind == KIND_DOCTOR)
 		compare_clocksources(comparison);
-	if (old->kind == KIND_TRACE) {
-		compare_calls(comparison);
-		compare_traffic(comparison);
-	}
+	if (old->kind == KIND_TRACE)
+		for_each_subject(views)
+			if (views->compare)
+				views->compare(comparison);
 	if (old->kind == KIND_BENCH)
 		compare_costs(comparison);
 	if (digest_is_judged(old))
 		compare_verdicts(comparison);
 	if (!hash_map_size(&comparison->changes))
-		settle(add_change(comparison, MEASURE_RECORDING, "contents"), OUTCOME_UNKNOWN,
+		settle(add_change(comparison, &recording_measure, "contents"), OUTCOME_UNKNOWN,
 		       "The two have nothing to compare.");
 	hash_map_sort(&comparison->changes, worst_first);
 	hash_map_for_each(struct change, change, &comparison->changes)

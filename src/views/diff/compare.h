@@ -3,6 +3,7 @@
 #ifndef VIEWS_DIFF_COMPARE_H
 #define VIEWS_DIFF_COMPARE_H
 
+#include "views/diff/measures.h"
 #include "views/digest/digest.h"
 
 /* Worst first. */
@@ -16,41 +17,6 @@ enum outcome {
 };
 
 extern const char *const outcome_names[OUTCOMES];
-
-enum measure_id {
-	MEASURE_FALLBACKS,
-	MEASURE_UNSERVED,
-	MEASURE_BUSY_POLL,
-	MEASURE_TIMEOUTS,
-	MEASURE_COST,
-	MEASURE_FAILURE,
-	/* The rest are states, which have no figure and so no threshold. */
-	MEASURES_WITH_THRESHOLDS,
-	MEASURE_CLOCKSOURCE = MEASURES_WITH_THRESHOLDS,
-	MEASURE_SUSPENSION,
-	MEASURE_ROUTE,
-	MEASURE_VERDICT,
-	MEASURE_RECORDING,
-	MEASURES
-};
-
-struct measure {
-	const char *name, *title;
-	const char *unit; /* "per_second", "share", "ns", or NULL if it has no one unit */
-	const char *help;
-	bool of_calls;
-};
-
-extern const struct measure measures[MEASURES];
-
-#define MIN_SHARE_CHANGE 0.05
-
-struct thresholds {
-	double of[MEASURES_WITH_THRESHOLDS]; /* as fractions of the old figure */
-	double min_rate;		     /* clock system calls a second */
-};
-
-#define DEFAULT_THRESHOLDS ((struct thresholds){ { 0.2, 0.2, 0.2, 1, 0.2, 1 }, 100 })
 
 struct change {
 	const struct measure *measure;
@@ -70,7 +36,7 @@ struct comparison {
 	const struct thresholds *thresholds;
 	struct hash_map changes; /* worst first */
 	int64_t outcomes[OUTCOMES];
-	bool other_processes; /* the two did not watch the same ones */
+	bool other_processes, other_interfaces; /* the two did not watch the same ones */
 };
 
 /* Returns a negative errno for recordings of different kinds. */
@@ -83,16 +49,16 @@ enum outcome overall_outcome(const struct comparison *comparison);
 /* For the parts of a comparison. A change starts out as the same, without figures. */
 PRINTF(3, 4)
 __attribute__((returns_nonnull)) struct change *
-add_change(struct comparison *comparison, enum measure_id measure, const char *subject, ...);
+add_change(struct comparison *comparison, const struct measure *measure, const char *subject, ...);
 void set_states(struct change *change, const char *old, const char *new);
 PRINTF(3, 4) void settle(struct change *change, enum outcome outcome, const char *note, ...);
 bool both_saw(const struct comparison *comparison, const char *signal);
 
 void compare_coverage(struct comparison *comparison);
-void compare_calls(struct comparison *comparison);
-void compare_traffic(struct comparison *comparison);
+/* Add an unknown if the signal's probe ran in both, and either could not attach it. */
+void compare_signal(struct comparison *comparison, const char *signal);
 void compare_costs(struct comparison *comparison);
-void compare_verdicts(struct comparison *comparison); /* after the calls */
+void compare_verdicts(struct comparison *comparison); /* after the subjects */
 
 /* For a failure of both runs. rate is the change in its workload's rate, or NULL. */
 void compare_figures(struct comparison *comparison, const struct failure *old,

@@ -35,7 +35,7 @@ static void compare_route(struct comparison *comparison, const struct bench_cloc
 	if (!old->enters_kernel.known || !new->enters_kernel.known ||
 	    old->enters_kernel.value == new->enters_kernel.value)
 		return;
-	change = add_change(comparison, MEASURE_ROUTE, "%s", cost_name(old).text);
+	change = add_change(comparison, &route_measure, "%s", cost_name(old).text);
 	set_states(change, route_of(old), route_of(new));
 	change->outcome = new->enters_kernel.value ? OUTCOME_REGRESSION : OUTCOME_IMPROVEMENT;
 }
@@ -43,8 +43,8 @@ static void compare_route(struct comparison *comparison, const struct bench_cloc
 static void compare_cost(struct comparison *comparison, const struct bench_clock *old,
 			 const struct bench_clock *new)
 {
-	struct change *change = add_change(comparison, MEASURE_COST, "%s", cost_name(old).text);
-	double threshold = comparison->thresholds->of[MEASURE_COST];
+	struct change *change = add_change(comparison, &cost_measure, "%s", cost_name(old).text);
+	double threshold = threshold_of(comparison->thresholds, &cost_measure);
 
 	change->old = in_ns(old->hot.median_ps);
 	change->overall = !old->enters_kernel.value && !old->time_namespace.value;
@@ -72,7 +72,7 @@ void compare_costs(struct comparison *comparison)
 	bool timed = !strcmp(old_cpu, "real") && !strcmp(new_cpu, "real");
 
 	if (!timed) {
-		struct change *change = add_change(comparison, MEASURE_RECORDING, "CPU");
+		struct change *change = add_change(comparison, &recording_measure, "CPU");
 
 		set_states(change, old_cpu, new_cpu);
 		settle(change, OUTCOME_UNKNOWN,

@@ -11,7 +11,7 @@
 static struct change *add_gap(struct comparison *comparison, const char *what, const char *old,
 			      const char *new)
 {
-	struct change *change = add_change(comparison, MEASURE_RECORDING, "%s", what);
+	struct change *change = add_change(comparison, &recording_measure, "%s", what);
 
 	set_states(change, old, new);
 	return change;
@@ -54,22 +54,23 @@ static void compare_probes(struct comparison *comparison, const struct digest *d
 	}
 }
 
+void compare_signal(struct comparison *comparison, const char *signal)
+{
+	const char *old = header_signal(comparison->old->header, signal);
+	const char *new = header_signal(comparison->new->header, signal);
+
+	if (old && new && !both_saw(comparison, signal))
+		settle(add_gap(comparison, signal, short_name(old).text, short_name(new).text),
+		       OUTCOME_UNKNOWN,
+		       "No hook for it could be attached; slowpath doctor says why.");
+}
+
 /* Those that the figures come from. The rules answer for their own. */
 static void compare_signals(struct comparison *comparison)
 {
-	static const char *const signals[] = { "vdso.calls", "clock.switches", "napi.polls",
-					       "napi.suspension" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
-		const char *old = header_signal(comparison->old->header, signals[i]);
-		const char *new = header_signal(comparison->new->header, signals[i]);
-
-		if (old && new && !both_saw(comparison, signals[i]))
-			settle(add_gap(comparison, signals[i], short_name(old).text,
-				       short_name(new).text),
-			       OUTCOME_UNKNOWN,
-			       "No hook for it could be attached; slowpath doctor says why.");
-	}
+	for_each_subject(views)
+		for (size_t i = 0; views->signals && views->signals[i]; i++)
+			compare_signal(comparison, views->signals[i]);
 }
 
 static const char *scope_text(const struct header *header, const char *option)
@@ -126,7 +127,8 @@ static void compare_scopes(struct comparison *comparison)
 		settle(add_gap(comparison, "scope", processes_of(old).text, processes_of(new).text),
 		       OUTCOME_UNKNOWN,
 		       "Only workloads that are in both recordings are compared. Record both with the same options.");
-	if (!same_text(old_interface, new_interface))
+	comparison->other_interfaces = !same_text(old_interface, new_interface);
+	if (comparison->other_interfaces)
 		settle(add_gap(comparison, "interface", short_name(old_interface).text,
 			       short_name(new_interface).text),
 		       OUTCOME_UNKNOWN, "Record both with the same --interface.");

@@ -4,20 +4,28 @@
 
 #include "rules/peak.h"
 #include "views/diff/rates.h"
+#include "views/vdso/calls.h"
 
 #define MIN_DURATION_CHANGE_NS 1e6
-#define MIN_FURTHER_EVENTS 4
 
 /* A figure in its change's unit, and how much more lost events could add. */
 struct figure_value {
 	double value, unseen;
 };
 
+static double unseen_in(const struct digest *digest, size_t index)
+{
+	const struct measure *measure = measure_named(figures[index].measure);
+
+	return (double)(measure ? digest_counts(digest, measure)->unseen
+				: digest->lost.figures[index]);
+}
+
 static struct figure_value read_figure(const struct digest *digest, const struct failure *failure,
 				       size_t index)
 {
 	double value = (double)failure->figures[index].value;
-	double lost = (double)digest->lost.figures[index];
+	double lost = unseen_in(digest, index);
 
 	switch (figures[index].kind) {
 	case FIGURE_TIME:
@@ -47,7 +55,7 @@ static const char *unit_of(enum figure_kind kind)
 
 static double limit_from(const struct thresholds *thresholds, enum figure_kind kind, double base)
 {
-	double allowance = thresholds->of[MEASURE_FAILURE] * base;
+	double allowance = threshold_of(thresholds, &failure_measure) * base;
 
 	switch (kind) {
 	case FIGURE_DURATION:
@@ -56,7 +64,8 @@ static double limit_from(const struct thresholds *thresholds, enum figure_kind k
 	case FIGURE_PPM:
 		return base + fmax(allowance, MIN_SHARE_CHANGE);
 	case FIGURE_CALL_RATE:
-		return base + fmax(fmax(allowance, thresholds->of[MEASURE_FALLBACKS] * base),
+		return base + fmax(fmax(allowance,
+					threshold_of(thresholds, &call_measures[FALLBACKS]) * base),
 				   thresholds->min_rate);
 	default:
 		return base + allowance;
@@ -104,7 +113,7 @@ static void compare_figure(struct comparison *comparison, const struct failure *
 	struct figure_value now = read_figure(comparison->new, new, index);
 	const struct figure *figure = &figures[index];
 	struct change *change =
-		add_change(comparison, MEASURE_FAILURE, "%s, %s", new->key, figure->title);
+		add_change(comparison, &failure_measure, "%s, %s", new->key, figure->title);
 
 	change->unit = unit_of(figure->kind);
 	change->slight = true;

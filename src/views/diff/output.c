@@ -82,18 +82,22 @@ static void print_changes(const struct page *page, const struct comparison *comp
 		{ "note", COLUMN_REMARK },
 		{ 0 },
 	};
-	int64_t listed[OUTCOMES][MEASURES] = { 0 }, unlisted = 0;
 	struct grid grid = { columns };
+	struct hash_map listed = { 0 };
+	int64_t unlisted = 0;
 
 	hash_map_for_each(struct change, change, &comparison->changes) {
+		int64_t *alike = hash_map_get_named(&listed, sizeof(*alike), NULL, "%d %s",
+						    change->outcome, change->measure->name);
+
 		if ((change->outcome == OUTCOME_SAME) != same)
 			continue;
-		if ((same && change->slight) ||
-		    listed[change->outcome][change->measure - measures]++ >= ROWS_LISTED)
+		if ((same && change->slight) || (*alike)++ >= ROWS_LISTED)
 			unlisted++;
 		else
 			add_row(&grid, change);
 	}
+	hash_map_clear(&listed, NULL);
 	if (!hash_map_size(&grid.cells))
 		return;
 	page->heading(same ? "The same, within thresholds and noise" : "Changes");

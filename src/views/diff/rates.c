@@ -44,7 +44,7 @@ bool same_command_finished(const struct digest *old, const struct digest *new)
 void compare_rates(const struct comparison *comparison, struct change *change, struct counted old,
 		   struct counted new, double least)
 {
-	double threshold = comparison->thresholds->of[change->measure - measures];
+	double threshold = threshold_of(comparison->thresholds, change->measure);
 	enum outcome by_count = OUTCOME_REGRESSION;
 
 	change->old = rate_of(old);

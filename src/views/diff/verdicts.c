@@ -4,6 +4,7 @@
 
 #include "record/listed_probes.h"
 #include "views/diff/compare.h"
+#include "views/vdso/calls.h"
 
 struct verdicts_side {
 	const struct digest *digest;
@@ -18,7 +19,7 @@ struct verdicts_diff {
 static struct change *add_verdict(struct verdicts_diff *diff, const char *subject, enum result old,
 				  enum result new)
 {
-	struct change *change = add_change(diff->comparison, MEASURE_VERDICT, "%.512s", subject);
+	struct change *change = add_change(diff->comparison, &verdict_measure, "%.512s", subject);
 
 	set_states(change, result_names[old], result_names[new]);
 	return change;
@@ -32,24 +33,26 @@ static enum result result_without(const struct rule_summary *summary)
 	return summary->result == RESULT_FAIL ? RESULT_PASS : summary->result;
 }
 
-static const struct call_total *calls_of(struct verdicts_side side, const char *workload)
+static const struct counts *calls_in(struct verdicts_side side, enum call_class class)
 {
-	const struct calls *calls = &side.digest->calls;
+	return digest_counts(side.digest, &call_measures[class]);
+}
 
-	return calls_of_workload(calls, FALLBACKS, workload)
-		       ?: calls_of_workload(calls, UNSERVED, workload);
+static const struct count_total *calls_of(struct verdicts_side side, const char *workload)
+{
+	return counts_find(calls_in(side, FALLBACKS), workload)
+		       ?: counts_find(calls_in(side, UNSERVED), workload);
 }
 
 /* A verdict without a key is from before workloads, and its key has the name of a process. */
-static const struct call_total *calls_behind(struct verdicts_side side,
-					     const struct failure *failure)
+static const struct count_total *calls_behind(struct verdicts_side side,
+					      const struct failure *failure)
 {
 	if (failure->workload)
 		return calls_of(side, failure->workload);
 	if (!failure->of_rate || failure->verdict->key)
 		return NULL;
-	hash_map_for_each(struct call_total, total,
-			  &side.digest->calls.of[FALLBACKS].workloads.table)
+	hash_map_for_each(struct count_total, total, &calls_in(side, FALLBACKS)->names.table)
 		if (same_text(format_text("%s: %s", failure->verdict->rule, total->comm.text).text,
 			      failure->key))
 			return total;
@@ -59,7 +62,7 @@ static const struct call_total *calls_behind(struct verdicts_side side,
 static const struct change *rate_named(const struct comparison *comparison, const char *name)
 {
 	hash_map_for_each(struct change, change, &comparison->changes)
-		if (change->measure == &measures[MEASURE_FALLBACKS] &&
+		if (change->measure == &call_measures[FALLBACKS] &&
 		    (name ? !change->overall && same_text(change->subject, name) : change->overall))
 			return change;
 	return NULL;
@@ -69,13 +72,13 @@ static const struct change *rate_named(const struct comparison *comparison, cons
 static const struct change *rate_behind(const struct verdicts_diff *diff, struct verdicts_side side,
 					const struct failure *failure)
 {
-	const struct call_total *total = calls_behind(side, failure);
+	const struct count_total *total = calls_behind(side, failure);
 
 	if (!failure->of_rate || (!total && failure->of_process))
 		return NULL;
 	if (!total)
 		return rate_named(diff->comparison, NULL);
-	return rate_named(diff->comparison, total->workload)
+	return rate_named(diff->comparison, total->name)
 		       ?: rate_named(diff->comparison, family_name(total->comm).text);
 }
 
@@ -90,8 +93,8 @@ static bool rate_held(const struct verdicts_diff *diff, struct verdicts_side sid
 
 	return rate && rate->outcome == OUTCOME_SAME && rate->old > 0 &&
 	       (failure->peak_rate <= rate->limit ||
-		failure->peak_rate <=
-			rate->new * (1 + diff->comparison->thresholds->of[MEASURE_FALLBACKS]));
+		failure->peak_rate <= rate->new * (1 + threshold_of(diff->comparison->thresholds,
+								    &call_measures[FALLBACKS])));
 }
 
 static bool same_rule(const struct failure *a, const struct failure *b)
@@ -104,15 +107,15 @@ static bool same_rule(const struct failure *a, const struct failure *b)
 static const struct failure *renamed_in(struct verdicts_side other, struct verdicts_side own,
 					const struct failure *failure)
 {
-	const struct call_total *total = calls_behind(own, failure);
+	const struct count_total *total = calls_behind(own, failure);
 
-	if (!total || calls_of(other, total->workload))
+	if (!total || calls_of(other, total->name))
 		return NULL;
 	hash_map_for_each(struct failure, sibling, &other.verdicts->failures) {
-		const struct call_total *its =
+		const struct count_total *its =
 			same_rule(sibling, failure) ? calls_behind(other, sibling) : NULL;
 
-		if (its && !calls_of(own, its->workload) &&
+		if (its && !calls_of(own, its->name) &&
 		    same_text(family_name(its->comm).text, family_name(total->comm).text))
 			return sibling;
 	}
@@ -149,7 +152,8 @@ static const struct failure *on_device(struct verdicts_side side, const struct f
 static const struct failure *moved_in(const struct verdicts_diff *diff, struct verdicts_side other,
 				      struct verdicts_side own, const struct failure *failure)
 {
-	double threshold = diff->comparison->thresholds->of[MEASURE_FAILURE], here, there;
+	double threshold = threshold_of(diff->comparison->thresholds, &failure_measure), here,
+	       there;
 	const struct failure *moved =
 		*device_of(failure).text ? on_device(other, failure, &there) : NULL;
 
@@ -311,9 +315,9 @@ void compare_verdicts(struct comparison *comparison)
 	hash_map_for_each(struct rule_summary, summary, &diff.old.verdicts->summaries)
 		compare_old_summary(&diff, summary);
 	if (diff.new.verdicts->failures_left_out)
-		settle(add_change(comparison, MEASURE_RECORDING, "verdicts"), OUTCOME_UNKNOWN,
+		settle(add_change(comparison, &recording_measure, "verdicts"), OUTCOME_UNKNOWN,
 		       "The new run has too many failures to compare them all.");
 	if (!stored && new->trust_stored &&new->stored.fails_by_policy)
-		settle(add_change(comparison, MEASURE_RECORDING, "policy"), OUTCOME_UNKNOWN,
+		settle(add_change(comparison, &recording_measure, "policy"), OUTCOME_UNKNOWN,
 		       "The new run did not pass its policy, and the old one has no verdicts to compare with that. Give --policy to judge both alike.");
 }

@@ -8,8 +8,6 @@
 
 #include "host/recording/reader.h"
 #include "record/listed_probes.h"
-#include "record/types/clock.h"
-#include "record/types/names.h"
 #include "record/types/promise.h"
 #include "rules/engine.h"
 #include "util/text.h"
@@ -18,38 +16,36 @@
 #define MAX_COSTS 256
 #define MAX_FINDINGS 4096
 
-static void close_period(struct clock_history *clock, int64_t now_ns)
+void *digest_totals(const struct digest *digest, const struct subject_views *views)
 {
-	if (clock->latest.slow && now_ns > clock->latest.from_ns)
-		series_add(&clock->slow_ns, (struct span){ clock->latest.from_ns, now_ns },
-			   (double)(now_ns - clock->latest.from_ns));
+	size_t index = 0;
+
+	while (subject_views[index] != views)
+		index++;
+	return digest->totals[index];
 }
 
-static void note_source(struct clock_history *clock, int64_t now_ns, const char *name,
-			struct num readable)
+struct counts *digest_add_counts(struct digest *digest, const struct measure *measure)
 {
-	close_period(clock, now_ns);
-	clock->latest = (struct source_period){ now_ns, short_name(name),
-						readable.known && !readable.value };
-	if (clock->latest.slow)
-		clock->slowest = clock->latest;
-	if (clock->periods < SOURCES_KEPT)
-		clock->first[clock->periods] = clock->latest;
-	clock->periods++;
+	return hash_map_get(&digest->counts, &measure, sizeof(void *), sizeof(struct counts), NULL);
 }
 
-static void note_step(struct clock_history *clock, int64_t now_ns, const struct clock_step *step)
+const struct counts *digest_counts(const struct digest *digest, const struct measure *measure)
 {
-	series_add(&clock->steps, (struct span){ now_ns, now_ns }, 1);
-	if (magnitude(step->delta_ns.value) > clock->largest_step_ns)
-		clock->largest_step_ns = magnitude(step->delta_ns.value);
+	return hash_map_find(&digest->counts, &measure, sizeof(void *));
 }
 
-static void add_lost(int64_t *lost, const struct loss *loss, const char *signal)
+void add_lost(int64_t *lost, const struct loss *loss, const char *signals)
 {
-	if (list_has(loss->signals, ",", probe_of_signal(signal).text) ||
-	    list_has(loss->signals, ",", signal))
+	char *copy = xstrdup(signals), *rest = copy;
+	bool affected = false;
+
+	for (const char *signal; (signal = strsep(&rest, " "));)
+		affected |= list_has(loss->signals, ",", probe_of_signal(signal).text) ||
+			    list_has(loss->signals, ",", signal);
+	if (affected)
 		*lost = add_clamped(*lost, loss->count.value);
+	free(copy);
 }
 
 static void note_loss(struct digest *digest, const struct loss *loss)
@@ -57,11 +53,8 @@ static void note_loss(struct digest *digest, const struct loss *loss)
 	struct span interval = { 0 };
 
 	digest->lost.all = add_clamped(digest->lost.all, loss->count.value);
-	add_lost(&digest->lost.calls, loss, "vdso.calls");
-	if (strcmp(loss->cause, "preempted") != 0)
-		add_lost(&digest->lost.calls_without_room, loss, "vdso.calls");
-	add_lost(&digest->lost.polls, loss, "napi.polls");
-	add_lost(&digest->lost.episodes, loss, "napi.suspension");
+	hash_map_for_each(struct counts, counts, &digest->counts)
+		add_lost(&counts->unseen, loss, counts->signals);
 	for (size_t i = 0; i < FIGURES; i++)
 		if (figures[i].signal)
 			add_lost(&digest->lost.figures[i], loss, figures[i].signal);
@@ -106,17 +99,14 @@ static enum recording_kind kind_of(const struct header *header)
 static bool add_up(struct digest *digest, const struct record *record)
 {
 	const struct record_type *type = record->type;
+	bool shown = false;
 
-	if (type == &vdso_syscalls_type)
-		calls_add(&digest->calls, digest->header, (const void *)record);
-	else if (type == &vdso_callers_type)
-		calls_add_caller(&digest->calls, (const void *)record);
-	else if (type == &napi_activity_type)
-		traffic_add(&digest->queues, digest->header, (const void *)record,
-			    digest->with_series);
-	else if (type == &napi_settings_type)
-		traffic_note_settings(&digest->queues, (const void *)record);
-	else if (type == &verdict_type)
+	for_each_subject(views)
+		shown |= views->add && views->add(digest_totals(digest, views), digest, record);
+	hash_map_for_each(struct counts, counts, &digest->counts)
+		if (type == counts->unconfirmed)
+			counts->unseen = add_clamped(counts->unseen, record_events(record));
+	if (type == &verdict_type)
 		verdicts_add(&digest->stored, (const void *)record);
 	else if (type == &bench_clock_type)
 		note_cost(digest, (const void *)record);
@@ -125,36 +115,26 @@ static bool add_up(struct digest *digest, const struct record *record)
 	else if (type == &end_type)
 		record_keep(&digest->end, record);
 	else
-		return type == &header_type || type == &vdso_stacks_type ||
-		       type == &napi_suspend_type || type == &napi_resume_type ||
-		       type == &napi_promises_type || type == &promise_trial_type ||
-		       type == &process_seen_type;
+		return shown || type == &header_type || type == &promise_trial_type;
 	return true;
 }
 
 static int digest_record(struct digest *digest, const struct record *record)
 {
-	const struct clock_source_change *change = RECORD_AS(clock_source_change, record);
-	const struct clock_source *source = RECORD_AS(clock_source, record);
 	const struct record_type *type = record->type;
 	int64_t now_ns;
 
 	if (type == &header_type) {
 		record_keep(&digest->header, record);
 		digest->kind = kind_of(digest->header);
+		for_each_subject(views)
+			if (views->init)
+				views->init(digest_totals(digest, views), digest);
 	}
 	now_ns = time_in_run(digest->header, record);
 	if (now_ns > digest->duration_ns)
 		digest->duration_ns = now_ns;
-	/* The state may be given again later on. */
-	if (source && !same_text(short_name(source->name).text, digest->clock.latest.name.text))
-		note_source(&digest->clock, digest->clock.periods ? now_ns : 0, source->name,
-			    source->vdso);
-	else if (change)
-		note_source(&digest->clock, now_ns, change->to, change->vdso);
-	else if (type == &clock_step_type)
-		note_step(&digest->clock, now_ns, (const void *)record);
-	else if (type == &loss_type)
+	if (type == &loss_type)
 		note_loss(digest, (const void *)record);
 	if (!add_up(digest, record))
 		notes_add(&digest->topics, record);
@@ -187,6 +167,17 @@ static int take_verdict(struct sink *sink, const struct record *record)
 	return 0;
 }
 
+static void allocate_totals(struct digest *digest)
+{
+	size_t count = 0;
+
+	while (subject_views[count])
+		count++;
+	digest->totals = xalloc(count * sizeof(*digest->totals));
+	for (size_t i = 0; i < count; i++)
+		digest->totals[i] = xalloc(subject_views[i]->totals_size);
+}
+
 struct digest *digest_read(const char *path, const struct digest_options *options)
 {
 	struct digest *digest = xalloc(sizeof(*digest));
@@ -197,9 +188,8 @@ struct digest *digest_read(const char *path, const struct digest_options *option
 	digest->duration_ns = 1;
 	digest->with_series = options->with_series;
 	digest->onlooker = options->onlooker;
-	digest->queues = traffic_ranking();
 	digest->judged.by_policy_line = true;
-	calls_init(&digest->calls);
+	allocate_totals(digest);
 	engine_init(&reading.engine, NULL, options->policy, NULL, &reading.verdict_sink);
 	reading.engine.max_findings = MAX_FINDINGS;
 	error = read_recording(path, &reading.sink);
@@ -210,9 +200,11 @@ struct digest *digest_read(const char *path, const struct digest_options *option
 	}
 	digest->trust_stored = verdicts_count(&digest->stored) && !options->policy &&
 			       !end_is_cut_short(digest->end);
-	close_period(&digest->clock, digest->duration_ns);
-	calls_sort(&digest->calls);
-	ranking_sort(&digest->queues);
+	for_each_subject(views)
+		if (views->finish)
+			views->finish(digest_totals(digest, views), digest);
+	hash_map_for_each(struct counts, counts, &digest->counts)
+		ranking_sort(&counts->names);
 	notes_sort(&digest->topics);
 	return digest;
 }
@@ -226,8 +218,13 @@ void digest_free(struct digest *digest)
 	record_free(digest->bench_host);
 	verdicts_release(&digest->stored);
 	verdicts_release(&digest->judged);
-	calls_release(&digest->calls);
-	ranking_clear(&digest->queues);
+	for_each_subject(views) {
+		if (views->release)
+			views->release(digest_totals(digest, views));
+		free(digest_totals(digest, views));
+	}
+	free(digest->totals);
+	hash_map_clear(&digest->counts, counts_release);
 	notes_release(&digest->topics);
 	hash_map_clear(&digest->costs, record_free_at);
 	free(digest);

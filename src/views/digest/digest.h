@@ -5,11 +5,10 @@
 
 #include "record/types/bench.h"
 #include "rules/policy.h"
-#include "views/digest/calls.h"
-#include "views/digest/traffic.h"
+#include "views/clock/history.h"
+#include "views/digest/counts.h"
 #include "views/digest/verdicts.h"
-
-#define SOURCES_KEPT 64
+#include "views/subject.h"
 
 /* Commands whose recordings hold the same things share one. header_kind() has the command. */
 enum recording_kind {
@@ -21,18 +20,6 @@ enum recording_kind {
 	KIND_OTHER, /* from a command that a later release has */
 };
 
-struct source_period {
-	int64_t from_ns;
-	struct text64 name;
-	bool slow; /* the vDSO cannot read it */
-};
-
-struct clock_history {
-	struct source_period first[SOURCES_KEPT], latest, slowest;
-	int64_t periods, largest_step_ns;
-	struct series slow_ns, steps;
-};
-
 struct digest {
 	const char *path;
 	enum recording_kind kind;
@@ -42,14 +29,13 @@ struct digest {
 	struct verdicts stored, judged;
 	bool trust_stored;
 	struct clock_history clock;
-	struct calls calls;
-	struct ranking queues;
+	void **totals;		/* in the order of subject_views */
+	struct hash_map counts; /* by measure */
 	struct hash_map topics;
 	struct bench_host *bench_host;
 	struct hash_map costs; /* of struct bench_clock *, by cost_name() */
 	struct {
-		int64_t all, calls, polls, episodes;
-		int64_t calls_without_room; /* a full map can hide a process altogether */
+		int64_t all;
 		int64_t figures[FIGURES];
 		struct series series;
 	} lost;
@@ -66,6 +52,19 @@ struct digest_options {
 /* Returns NULL after reporting why. */
 struct digest *digest_read(const char *path, const struct digest_options *options);
 void digest_free(struct digest *digest); /* takes NULL */
+
+/* What a subject has added up. */
+__attribute__((returns_nonnull)) void *digest_totals(const struct digest *digest,
+						     const struct subject_views *views);
+
+/* A measure's counts, made if there are none. The digest adds the losses, and sorts them. */
+__attribute__((returns_nonnull)) struct counts *digest_add_counts(struct digest *digest,
+								  const struct measure *measure);
+/* NULL for a measure that is no count. */
+const struct counts *digest_counts(const struct digest *digest, const struct measure *measure);
+
+/* Add the loss to *lost, if it may be of one of these space-separated signals. */
+void add_lost(int64_t *lost, const struct loss *loss, const char *signals);
 
 /* Those in the recording, unless it has none, is cut short, or a policy was given. */
 const struct verdicts *digest_verdicts(const struct digest *digest);

@@ -19,7 +19,7 @@ const struct figure figures[] = {
 	{ "wait_ns", "wait", FIGURE_DURATION },
 	{ "queues", "queues in one set", FIGURE_AMOUNT },
 	{ "drifted", "settings that drifted", FIGURE_AMOUNT },
-	{ "collisions", "collisions", FIGURE_EVENTS, "stamps.changes" },
+	{ "collisions", "collisions", FIGURE_EVENTS, .measure = "collisions" },
 	{ "trials_broken", "trials broken", FIGURE_AMOUNT },
 };
 

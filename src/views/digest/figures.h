@@ -17,7 +17,8 @@ enum figure_kind {
 struct figure {
 	const char *evidence, *title;
 	enum figure_kind kind;
-	const char *signal; /* whose lost events could have changed it; may be NULL */
+	const char *signal;  /* whose lost events could have changed it; may be NULL */
+	const char *measure; /* or the one that counts the same events, and knows those unseen */
 };
 
 #define FIGURES 17

@@ -5,9 +5,7 @@
 
 #include "views/digest/notes.h"
 
-#define NAMES_LISTED 1000
-
-static void add_fields(struct json_object *object, const struct record *record)
+void add_fields(struct json_object *object, const struct record *record)
 {
 	for (size_t i = 0; i < record->type->field_count; i++) {
 		const struct field *field = &record->type->fields[i];
@@ -43,59 +41,6 @@ struct json_object *describe_run(const struct digest *digest)
 	return run;
 }
 
-static void add_totals(struct json_object *list, const struct ranking *totals)
-{
-	hash_map_for_each(struct call_total, total, &totals->table) {
-		struct json_object *item;
-
-		if (json_object_array_length(list) == NAMES_LISTED)
-			break;
-		item = json_add_item(list);
-		json_add_text(item, "workload", total->workload);
-		json_add_text(item, "comm", total->comm.text);
-		json_add_number(item, "count", NUM(total->ranked.weight));
-		json_add_number(item, "cost_ns", total->cost_ns);
-		json_add_text(item, "reason", total->reason.text);
-	}
-}
-
-static void add_calls(struct json_object *report, const struct digest *digest,
-		      enum call_class class, const char *name)
-{
-	struct json_object *all = must_have(json_object_new_object());
-	int64_t count = digest->calls.of[class].all.ranked.weight;
-
-	json_object_object_add(report, name, all);
-	json_add_number(all, "count", NUM(count));
-	json_add_real(all, "per_second", (double)count / digest_seconds(digest));
-	add_totals(json_add_list(all, "workloads"), &digest->calls.of[class].workloads);
-	add_totals(json_add_list(all, "processes"), &digest->calls.of[class].comms);
-}
-
-static void add_callers(struct json_object *list, const struct digest *digest)
-{
-	hash_map_for_each(struct caller_total, total, &digest->calls.callers.table) {
-		struct json_object *item;
-
-		if (json_object_array_length(list) == NAMES_LISTED)
-			break;
-		item = json_add_item(list);
-		json_add_text(item, "workload", total->workload);
-		json_add_text(item, "comm", total->comm.text);
-		json_add_text(item, "caller", total->caller);
-		json_add_number(item, "count", NUM(total->ranked.weight));
-	}
-}
-
-static void add_queue(struct json_object *item, const struct queue_total *queue)
-{
-	add_fields(item, &queue->sum.record);
-	if (queue->sum.suspends.known)
-		json_object_object_add(
-			item, "durations",
-			histogram_to_json(&episode_durations, &queue->sum.durations));
-}
-
 struct json_object *describe_digest(const struct digest *digest)
 {
 	const struct verdicts *verdicts = digest_verdicts(digest);
@@ -109,15 +54,9 @@ struct json_object *describe_digest(const struct digest *digest)
 	list = json_add_list(report, "verdicts");
 	for (size_t i = 0; i < verdicts->kept_count; i++)
 		add_fields(json_add_item(list), &verdicts->kept[i]->record);
-	if (digest_saw(digest, "vdso.calls")) {
-		add_calls(report, digest, FALLBACKS, "fallbacks");
-		add_calls(report, digest, UNSERVED, "unserved");
-		add_callers(json_add_list(report, "callers"), digest);
-	}
-	list = digest_saw(digest, "napi.polls") ? json_add_list(report, "queues") : NULL;
-	hash_map_for_each(struct queue_total, queue, &digest->queues.table)
-		if (list && queue->ranked.weight && json_object_array_length(list) < NAMES_LISTED)
-			add_queue(json_add_item(list), queue);
+	for_each_subject(views)
+		if (views->add_json)
+			views->add_json(report, digest);
 	list = digest->kind == KIND_BENCH ? json_add_list(report, "costs") : NULL;
 	hash_map_for_each(struct record *, cost, &digest->costs)
 		if (list)

@@ -8,6 +8,11 @@
 #include "record/json.h"
 #include "views/digest/digest.h"
 
+#define NAMES_LISTED 1000
+
+/* The record's texts, numbers and flags. */
+void add_fields(struct json_object *object, const struct record *record);
+
 /* What was recorded, where and for how long. */
 struct json_object *describe_run(const struct digest *digest);
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "commands/report/tracks.h"
+#include "views/perfetto/tracks.h"
 
 #include <stdio.h>
 
-#include "commands/report/protobuf.h"
+#include "views/perfetto/protobuf.h"
 
 /* Field numbers of perfetto_trace.proto. */
 enum {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Perfetto's tracks and events, as packets of a trace on standard output. */
-#ifndef COMMANDS_REPORT_TRACKS_H
-#define COMMANDS_REPORT_TRACKS_H
+#ifndef VIEWS_PERFETTO_TRACKS_H
+#define VIEWS_PERFETTO_TRACKS_H
 
 #include "util/base.h"
 

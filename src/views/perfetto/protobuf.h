@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Just enough of the protocol buffers' wire format to write small messages. */
-#ifndef COMMANDS_REPORT_PROTOBUF_H
-#define COMMANDS_REPORT_PROTOBUF_H
+#ifndef VIEWS_PERFETTO_PROTOBUF_H
+#define VIEWS_PERFETTO_PROTOBUF_H
 
 #include "util/base.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "commands/report/protobuf.h"
+#include "views/perfetto/protobuf.h"
 
 #include <endian.h>
 #include <stdlib.h>

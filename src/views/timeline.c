@@ -1,41 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "commands/report/timeline.h"
+#include "views/timeline.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "rules/napi/queues.h"
 #include "util/text.h"
-#include "views/page/chart.h"
 #include "views/page/html.h"
 
-#define QUEUES_DRAWN 8
 #define TEXT_COLUMNS 50
 #define MAX_AXIS_STEPS 8
-
-enum scale {
-	PER_SECOND,
-	SHARE_OF_TIME, /* the amounts are nanoseconds */
-	MARKS,	       /* they are steps of the clock */
-};
-
-struct lane {
-	const char *name;
-	enum scale scale;
-	enum lane_shape shape;
-	const struct series *layers; /* stacked, the first at the bottom */
-	size_t layer_count;
-	const char *class; /* of a single layer */
-	const char *unit;
-	bool sources; /* name the clocksources over it */
-};
-
-struct timeline {
-	const struct digest *digest;
-	const struct page *page;
-	struct axis axis;
-	struct grid text;
-};
 
 /* A lane's figures: for each layer and bucket, the height of the stack up to that layer. */
 struct heights {
@@ -64,28 +37,22 @@ static void measure(const struct lane *lane, int64_t duration_ns, struct heights
 	}
 }
 
-static struct text512 detail_of(const struct lane *lane, const struct heights *heights,
-				const struct digest *digest)
+static struct text512 detail_of(const struct timeline *timeline, const struct lane *lane,
+				const struct heights *heights)
 {
-	if (lane->sources)
-		return heights->total ? format_text("no vDSO %s of the time",
-						    show_percent(heights->total /
-								 (double)digest->duration_ns)
-							    .text)
-				      : format_text("%s", digest_clocksource(digest).text);
+	const struct digest *digest = timeline->digest;
+
+	if (lane->detail)
+		return lane->detail(timeline, heights->total);
 	if (!heights->total)
 		return format_text("none");
-	if (lane->scale == MARKS)
-		return format_text("%s, by up to %s",
-				   show_counted(llround(heights->total), "step").text,
-				   show_elapsed(digest->clock.largest_step_ns).text);
 	if (lane->scale == SHARE_OF_TIME)
 		return format_text("%s of the time",
 				   show_percent(heights->total / (double)digest->duration_ns).text);
 	return format_text("peak %s %s/s", show_figure(heights->peak).text, lane->unit);
 }
 
-static double x_at(const struct timeline *timeline, int64_t time_ns)
+double timeline_x(const struct timeline *timeline, int64_t time_ns)
 {
 	return PLOT_WIDTH * (double)time_ns / timeline->axis.length;
 }
@@ -104,7 +71,8 @@ static void draw_layer(const struct timeline *timeline, const double *values, si
 			continue;
 		y = PLOT_HEIGHT - height;
 		printf("H%.1fV%g",
-		       x_at(timeline, bucket_span(i, timeline->digest->duration_ns).from_ns), y);
+		       timeline_x(timeline, bucket_span(i, timeline->digest->duration_ns).from_ns),
+		       y);
 	}
 	printf("H%gV%gZ\"/>\n", PLOT_WIDTH, PLOT_HEIGHT);
 }
@@ -117,34 +85,17 @@ static void draw_marks(const struct timeline *timeline, const struct heights *he
 		if (!heights->of[0][i])
 			continue;
 		printf("<path class=\"mark\" d=\"M%.1f 0V%g\">",
-		       x_at(timeline, span.from_ns + (span.to_ns - span.from_ns) / 2), PLOT_HEIGHT);
+		       timeline_x(timeline, span.from_ns + (span.to_ns - span.from_ns) / 2),
+		       PLOT_HEIGHT);
 		html_element("title", NULL, "at %s", show_elapsed(span.to_ns).text);
 		fputs("</path>", stdout);
-	}
-}
-
-static void name_sources(const struct timeline *timeline)
-{
-	const struct clock_history *clock = &timeline->digest->clock;
-	int64_t count = clock->periods < SOURCES_KEPT ? clock->periods : SOURCES_KEPT - 1;
-
-	for (int64_t i = 0; i < count; i++) {
-		double from = x_at(timeline, clock->first[i].from_ns);
-		double to = i + 1 < clock->periods ? x_at(timeline, clock->first[i + 1].from_ns)
-						   : PLOT_WIDTH;
-
-		printf("<b style=\"left:%.1f%%;width:%.1f%%%s\">", 100 * from / PLOT_WIDTH,
-		       100 * fmax(to - from, 0) / PLOT_WIDTH, i ? ";border-left:2px solid" : "");
-		print_markup(stdout, clock->first[i].name.text);
-		fputs("</b>", stdout);
 	}
 }
 
 static void draw_lane(const struct timeline *timeline, const struct lane *lane,
 		      const struct heights *heights, const char *detail)
 {
-	open_lane(&timeline->axis, lane->shape, lane->name,
-		  lane->sources && !heights->total ? "" : detail);
+	open_lane(&timeline->axis, lane->shape, lane->name, detail);
 	if (lane->scale == MARKS)
 		draw_marks(timeline, heights);
 	for (size_t layer = lane->layer_count; lane->scale != MARKS && layer--;)
@@ -152,8 +103,8 @@ static void draw_lane(const struct timeline *timeline, const struct lane *lane,
 			   lane->scale == PER_SECOND ? heights->peak : 1,
 			   lane->class ? lane->class : format_text("part%zu", layer).text);
 	close_plot();
-	if (lane->sources)
-		name_sources(timeline);
+	if (lane->overlay)
+		lane->overlay(timeline);
 	close_lane();
 }
 
@@ -179,60 +130,17 @@ static void write_lane(struct timeline *timeline, const struct lane *lane,
 	free(line);
 }
 
-static void print_lane(struct timeline *timeline, struct lane lane)
+void print_lane(struct timeline *timeline, struct lane lane)
 {
 	struct heights heights = { 0 };
 	struct text512 detail;
 
 	measure(&lane, timeline->digest->duration_ns, &heights);
-	detail = detail_of(&lane, &heights, timeline->digest);
+	detail = detail_of(timeline, &lane, &heights);
 	if (timeline->page->format == FORMAT_HTML)
 		draw_lane(timeline, &lane, &heights, detail.text);
 	else
 		write_lane(timeline, &lane, &heights, detail.text);
-}
-
-static void print_clock_lanes(struct timeline *timeline)
-{
-	const struct digest *digest = timeline->digest;
-	const struct calls *calls = &digest->calls;
-
-	if (digest_saw(digest, "vdso.calls"))
-		print_lane(timeline,
-			   (struct lane){ "vDSO fallbacks", PER_SECOND, LANE_TALL,
-					  &calls->of[FALLBACKS].series, 1, "bad", "calls" });
-	if (calls->of[UNSERVED].all.ranked.weight)
-		print_lane(timeline,
-			   (struct lane){ "Clocks outside the vDSO", PER_SECOND, LANE_TALL,
-					  &calls->of[UNSERVED].series, 1, "quiet", "calls" });
-	if (digest->clock.periods)
-		print_lane(timeline,
-			   (struct lane){ "Clocksource", SHARE_OF_TIME, LANE_LOW,
-					  &digest->clock.slow_ns, 1, "bad", .sources = true });
-	if (digest_saw(digest, "clock.setting"))
-		print_lane(timeline, (struct lane){ "Clock steps", MARKS, LANE_LOW,
-						    &digest->clock.steps, 1 });
-}
-
-/* Returns how many had traffic. Beside a busy queue, one with a little chatter gets no lane. */
-static int64_t print_queue_lanes(struct timeline *timeline)
-{
-	int64_t count = 0;
-
-	hash_map_for_each(struct queue_total, queue, &timeline->digest->queues.table) {
-		if (queue->ranked.weight < (count ? MIN_PACKETS_FOR_VERDICT : 1))
-			break;
-		if (count++ >= QUEUES_DRAWN)
-			continue;
-		print_lane(timeline,
-			   (struct lane){ queue_name(&queue->sum.queue).text, PER_SECOND, LANE_TALL,
-					  queue->series, SUSPENDED_NS, NULL, "packets" });
-		if (queue->sum.suspended_ns.value)
-			print_lane(timeline,
-				   (struct lane){ "IRQs suspended", SHARE_OF_TIME, LANE_JOINED,
-						  &queue->series[SUSPENDED_NS], 1, "good" });
-	}
-	return count;
 }
 
 /* A round length of time that gives a handful of steps. */
@@ -268,20 +176,19 @@ void print_timeline(const struct page *page, const struct digest *digest)
 	struct timeline timeline = {
 		digest, page, { length_ns, axis_step(length_ns) }, { columns }
 	};
-	int64_t queues;
 
 	page->heading("Timeline");
-	print_clock_lanes(&timeline);
-	queues = print_queue_lanes(&timeline);
+	for_each_subject(views)
+		if (views->print_lanes)
+			views->print_lanes(&timeline);
 	if (digest->lost.all)
 		print_lane(&timeline, (struct lane){ "Events lost", PER_SECOND, LANE_TALL,
 						     &digest->lost.series, 1, "unsure", "events" });
 	page_grid(page, &timeline.text);
 	if (page->format == FORMAT_HTML)
 		print_axis(&timeline.axis, label_time);
-	if (page->format == FORMAT_HTML && queues)
-		html_legend((const char *[]){ "busy poll", "softirq", "NAPI thread", NULL });
-	if (queues > QUEUES_DRAWN)
-		page_say(page, TONE_QUIET, "The %d busiest of %s are drawn.", QUEUES_DRAWN,
-			 show_counted(queues, "queue").text);
+	if (page->format == FORMAT_HTML && timeline.legend)
+		html_legend(timeline.legend);
+	if (*timeline.footnote.text)
+		page_say(page, TONE_QUIET, "%s", timeline.footnote.text);
 }

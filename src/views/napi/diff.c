@@ -8,10 +8,16 @@
 #include "rules/napi/engaged.h"
 #include "rules/napi/queues.h"
 #include "views/diff/rates.h"
-#include "views/page/page.h"
+#include "views/napi/views.h"
 
 #define MIN_INTERVALS 3
 #define MIN_TIMEOUT_RATE 1
+
+const struct measure busy_poll_measure = { "busy-poll", "busy-poll share", "share",
+					   "the share of packets delivered by busy poll", 0.2 };
+const struct measure timeouts_measure = { "timeouts", "safety timeouts", "per_second",
+					  "suspensions a second that the safety timer ended", 1 };
+static const struct measure suspension_measure = { "suspension", "IRQ suspension" };
 
 struct delivery {
 	struct napi_activity sum;
@@ -55,7 +61,7 @@ static struct pairing *pairing_of(struct hash_map *pairings, const char *interfa
 
 static void gather(struct hash_map *pairings, const struct digest *digest, bool is_new)
 {
-	hash_map_for_each(struct queue_total, total, &digest->queues.table) {
+	hash_map_for_each(struct queue_total, total, &traffic_of(digest)->queues.table) {
 		struct pairing *all =
 			pairing_of(pairings, total->interface.text, (struct num){ 0 });
 		struct pairing *one =
@@ -87,8 +93,8 @@ static struct share_estimate share_of(const struct digest *digest, const struct 
 {
 	const struct share_moments *sums = &delivery->moments;
 	double packets = delivery->packets, value = delivery->busy / packets;
-	double unseen =
-		unseen_packets(&delivery->sum, digest->lost.polls) + (double)digest->queues.error;
+	double unseen = unseen_packets(&delivery->sum, traffic_of(digest)->lost_polls) +
+			(double)traffic_of(digest)->queues.error;
 	double scatter =
 		sums->busy_busy - 2 * value * sums->busy_all + value * value * sums->all_all;
 
@@ -117,7 +123,7 @@ static void check_share(const struct comparison *comparison, const struct pairin
 {
 	struct share_estimate old = share_of(comparison->old, &pairing->old);
 	struct share_estimate new = share_of(comparison->new, &pairing->new);
-	double threshold = comparison->thresholds->of[MEASURE_BUSY_POLL];
+	double threshold = threshold_of(comparison->thresholds, &busy_poll_measure);
 	double old_rate = old.packets / digest_seconds(comparison->old);
 	double new_rate = new.packets / digest_seconds(comparison->new);
 
@@ -141,7 +147,7 @@ static void compare_share(struct comparison *comparison, const struct pairing *p
 			  const char *name)
 {
 	const struct delivery *old = &pairing->old, *new = &pairing->new;
-	struct change *change = add_change(comparison, MEASURE_BUSY_POLL, "%s", name);
+	struct change *change = add_change(comparison, &busy_poll_measure, "%s", name);
 
 	change->overall = !pairing->queue.known;
 	change->old = has_traffic(old) ? old->busy / old->packets : NAN;
@@ -162,7 +168,8 @@ static const char *suspension_state(const struct delivery *delivery)
 static struct counted timeouts_in(const struct digest *digest, const struct delivery *delivery)
 {
 	return (struct counted){ (double)delivery->sum.resumes_timeout.value,
-				 digest_seconds(digest), (double)digest->lost.episodes };
+				 digest_seconds(digest),
+				 (double)traffic_of(digest)->lost_episodes };
 }
 
 static void compare_suspension(struct comparison *comparison, const struct pairing *pairing,
@@ -174,10 +181,11 @@ static void compare_suspension(struct comparison *comparison, const struct pairi
 	if (!has_traffic(old) || !has_traffic(new) ||
 	    (!was_suspended(&old->sum) && !was_suspended(&new->sum)))
 		return;
-	change = add_change(comparison, MEASURE_SUSPENSION, "%s", name);
+	change = add_change(comparison, &suspension_measure, "%s", name);
 	set_states(change, suspension_state(old), suspension_state(new));
 	if (is_engaged(old) && !was_suspended(&new->sum) &&
-	    (double)comparison->new->lost.episodes >= fmax((double)old->sum.suspends.value, 1))
+	    (double)traffic_of(comparison->new)->lost_episodes >=
+		    fmax((double)old->sum.suspends.value, 1))
 		settle(change, OUTCOME_UNKNOWN, "Episodes may have gone unseen in the new run.");
 	else if (is_engaged(old) && !was_suspended(&new->sum))
 		settle(change, OUTCOME_REGRESSION, "%s",
@@ -189,7 +197,7 @@ static void compare_suspension(struct comparison *comparison, const struct pairi
 		change->outcome = OUTCOME_IMPROVEMENT;
 	if (!was_suspended(&old->sum) || !was_suspended(&new->sum))
 		return;
-	change = add_change(comparison, MEASURE_TIMEOUTS, "%s", name);
+	change = add_change(comparison, &timeouts_measure, "%s", name);
 	compare_rates(comparison, change, timeouts_in(comparison->old, old),
 		      timeouts_in(comparison->new, new), MIN_TIMEOUT_RATE);
 }
