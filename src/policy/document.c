@@ -13,26 +13,25 @@
 #define MAX_DEPTH 16
 /* libyaml compares each anchor with all those before it. */
 #define MAX_ANCHORS 1000
-#define MAX_COMPLAINTS 20
+#define MAX_ERRORS 20
 
 struct policy_text {
 	unsigned char *bytes;
 	size_t size;
 };
 
-bool complain(struct policy_document *document, int line, const char *format, ...)
+bool policy_error(struct policy_document *document, int line, const char *format, ...)
 {
 	va_list args;
 	char *message;
 
-	if (++document->errors > MAX_COMPLAINTS)
+	if (++document->errors > MAX_ERRORS)
 		return false;
 	va_start(args, format);
 	message = xvasprintf(format, args);
 	va_end(args);
 	log_error("%s:%d: %s%s", document->path, line, message,
-		  document->errors == MAX_COMPLAINTS ? " (any further mistakes are not shown)"
-						     : "");
+		  document->errors == MAX_ERRORS ? " (any further mistakes are not shown)" : "");
 	free(message);
 	return false;
 }
@@ -100,8 +99,8 @@ static void start_parser(yaml_parser_t *parser, const struct policy_text *source
 	yaml_parser_set_input_string(parser, source->bytes, source->size);
 }
 
-static bool complain_of_syntax(struct policy_document *document, const yaml_parser_t *parser,
-			       const struct policy_text *source)
+static bool report_syntax_error(struct policy_document *document, const yaml_parser_t *parser,
+				const struct policy_text *source)
 {
 	const char *at = (const char *)source->bytes, *end = at + source->size, *hint = "";
 	int line = (int)parser->problem_mark.line + 1;
@@ -110,7 +109,7 @@ static bool complain_of_syntax(struct policy_document *document, const yaml_pars
 		line = 1;
 		for (size_t i = 0; i < parser->problem_offset && i < source->size; i++)
 			line += at[i] == '\n';
-		return complain(document, line, "this is not a text file: %s", parser->problem);
+		return policy_error(document, line, "this is not a text file: %s", parser->problem);
 	}
 	for (int i = 1; at && i < line; i++)
 		at = (at = memchr(at, '\n', end - at)) ? at + 1 : NULL;
@@ -119,19 +118,19 @@ static bool complain_of_syntax(struct policy_document *document, const yaml_pars
 	else if (at && !strncmp(at, "```", 3))
 		hint = "; remove the lines of backquotes";
 	if (parser->context && parser->context_mark.line != parser->problem_mark.line)
-		return complain(document, line, "this is not YAML: %s, %s from line %zu%s",
-				parser->problem, parser->context, parser->context_mark.line + 1,
-				hint);
-	return complain(document, line, "this is not YAML: %s%s",
-			parser->problem ? parser->problem : "out of memory", hint);
+		return policy_error(document, line, "this is not YAML: %s, %s from line %zu%s",
+				    parser->problem, parser->context, parser->context_mark.line + 1,
+				    hint);
+	return policy_error(document, line, "this is not YAML: %s%s",
+			    parser->problem ? parser->problem : "out of memory", hint);
 }
 
 struct shape {
 	int depth, anchors, roots;
 };
 
-static bool vet_event(struct policy_document *document, const yaml_event_t *event,
-		      struct shape *shape)
+static bool validate_event(struct policy_document *document, const yaml_event_t *event,
+			   struct shape *shape)
 {
 	int line = (int)event->start_mark.line + 1;
 	bool is_root = !shape->depth;
@@ -157,18 +156,19 @@ static bool vet_event(struct policy_document *document, const yaml_event_t *even
 		return true;
 	}
 	if (is_root && shape->roots++)
-		return complain(document, line, "a second document starts here; a policy is one");
+		return policy_error(document, line,
+				    "a second document starts here; a policy is one");
 	if (shape->depth > MAX_DEPTH)
-		return complain(document, line, "this is nested over %d deep, the limit",
-				MAX_DEPTH);
+		return policy_error(document, line, "this is nested over %d deep, the limit",
+				    MAX_DEPTH);
 	if (shape->anchors > MAX_ANCHORS)
-		return complain(document, line, "there are over %d anchors, the limit",
-				MAX_ANCHORS);
+		return policy_error(document, line, "there are over %d anchors, the limit",
+				    MAX_ANCHORS);
 	return true;
 }
 
 /* Event by event, which stops at once where loading the whole would take quadratic time. */
-static void vet_shape(struct policy_document *document, const struct policy_text *source)
+static void validate_shape(struct policy_document *document, const struct policy_text *source)
 {
 	struct shape shape = { 0 };
 	yaml_parser_t parser;
@@ -177,10 +177,11 @@ static void vet_shape(struct policy_document *document, const struct policy_text
 	start_parser(&parser, source);
 	for (bool more = true; more;) {
 		if (!yaml_parser_parse(&parser, &event)) {
-			complain_of_syntax(document, &parser, source);
+			report_syntax_error(document, &parser, source);
 			break;
 		}
-		more = event.type != YAML_STREAM_END_EVENT && vet_event(document, &event, &shape);
+		more = event.type != YAML_STREAM_END_EVENT &&
+		       validate_event(document, &event, &shape);
 		yaml_event_delete(&event);
 	}
 	yaml_parser_delete(&parser);
@@ -195,7 +196,7 @@ static void load(struct policy_document *document, const struct policy_text *sou
 	start_parser(&parser, source);
 	for (;;) {
 		if (!yaml_parser_load(&parser, &document->yaml)) {
-			complain_of_syntax(document, &parser, source);
+			report_syntax_error(document, &parser, source);
 			break;
 		}
 		root = yaml_document_get_root_node(&document->yaml);
@@ -215,7 +216,7 @@ int document_open(struct policy_document *document, const char *path)
 	if (!error) {
 		recode_latin1(&source);
 		make_spaces_plain(&source);
-		vet_shape(document, &source);
+		validate_shape(document, &source);
 	}
 	if (!error && !document->errors)
 		load(document, &source);

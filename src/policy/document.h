@@ -28,6 +28,6 @@ static inline int node_line(const yaml_node_t *node)
 bool node_is_empty(const yaml_node_t *node);
 
 /* Report a mistake as "FILE:LINE: ...", and count it. Returns false. */
-PRINTF(3, 4) bool complain(struct policy_document *document, int line, const char *format, ...);
+PRINTF(3, 4) bool policy_error(struct policy_document *document, int line, const char *format, ...);
 
 #endif

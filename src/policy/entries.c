@@ -54,13 +54,13 @@ static struct selector read_selector(const struct selector_members *members, str
 	}
 	if (selector.interface &&
 	    (strlen(selector.interface) >= IFNAMSIZ || strpbrk(selector.interface, " /:")))
-		complain(
+		policy_error(
 			members->interface->document, node_line(members->interface->value),
 			"interface: \"%.64s\" is not a device's name; give one, as ip link shows it",
 			selector.interface);
 	if (selector.queue.known && !members->interface->value)
-		complain(members->queue->document, node_line(members->queue->value),
-			 "queue needs an interface beside it");
+		policy_error(members->queue->document, node_line(members->queue->value),
+			     "queue needs an interface beside it");
 	return selector;
 }
 
@@ -75,14 +75,15 @@ static bool explain_misplaced(struct policy_document *document, int line, const 
 				owners = format_text("%s%s%s", owners.text,
 						     *owners.text ? ", " : "", (*rule)->name);
 	if (*owners.text)
-		return !complain(document, line, "%s has no key \"%s\"; that belongs to %s", owner,
-				 key, owners.text);
+		return !policy_error(document, line, "%s has no key \"%s\"; that belongs to %s",
+				     owner, key, owners.text);
 	if (list_has("comm cgroup unit container", " ", key))
-		return !complain(document, line,
-				 "%s is not about any one process, so it takes no %s", owner, key);
+		return !policy_error(document, line,
+				     "%s is not about any one process, so it takes no %s", owner,
+				     key);
 	if (!strcmp(key, "interface") || !strcmp(key, "queue"))
-		return !complain(document, line, "%s is not about the network, so it takes no %s",
-				 owner, key);
+		return !policy_error(document, line,
+				     "%s is not about the network, so it takes no %s", owner, key);
 	return false;
 }
 
@@ -98,7 +99,7 @@ static const struct rule *read_rule(struct policy_document *document, yaml_node_
 						 ? document_node(document, pair->key)
 						 : NULL;
 
-		complain(
+		policy_error(
 			document, node_line(entry),
 			"this entry starts with \"%.64s\" and has no key rule; write it like \"- rule: vdso-fallbacks\"",
 			key && key->type == YAML_SCALAR_NODE ? (char *)key->data.scalar.value : "");
@@ -146,9 +147,10 @@ static void refuse_contradiction(struct policy_document *document, const struct 
 		    (other->severity == SEVERITY_OFF) != (entry->severity == SEVERITY_OFF) &&
 		    selector_within(&other->selector, &entry->selector) &&
 		    selector_within(&entry->selector, &other->selector))
-			complain(document, entry->line,
-				 "this entry and that on line %d have %s both on and off; keep one",
-				 other->line, entry->rule->name);
+			policy_error(
+				document, entry->line,
+				"this entry and that on line %d have %s both on and off; keep one",
+				other->line, entry->rule->name);
 }
 
 void read_rule_entry(struct policy_document *document, yaml_node_t *node, struct policy *policy)
@@ -182,8 +184,8 @@ void read_rule_entry(struct policy_document *document, yaml_node_t *node, struct
 				      &policy->texts);
 		else if (parameter->required && entry.severity != SEVERITY_OFF &&
 			 document->errors == errors)
-			complain(document, entry.line, "%s needs the key %s: %s", rule->name,
-				 parameter->key, parameter->help);
+			policy_error(document, entry.line, "%s needs the key %s: %s", rule->name,
+				     parameter->key, parameter->help);
 	}
 	if (document->errors == errors)
 		refuse_contradiction(document, policy, &entry);
@@ -209,7 +211,7 @@ static struct num read_tunable(const struct policy_key *member, const struct tun
 					      : read_count(member, spec->max);
 }
 
-static void vet_tuning(struct policy_document *document, int line, const struct tuning *tuning)
+static void validate_tuning(struct policy_document *document, int line, const struct tuning *tuning)
 {
 	bool sets_queue = false, sets_any = false;
 	struct num values[TUNABLES];
@@ -220,13 +222,13 @@ static void vet_tuning(struct policy_document *document, int line, const struct 
 		sets_queue |= values[i].known && i < FIRST_EPOLL_TUNABLE;
 	}
 	if (!sets_any)
-		complain(document, line,
-			 "this entry sets nothing; add a mode, such as \"mode: suspend\"");
+		policy_error(document, line,
+			     "this entry sets nothing; add a mode, such as \"mode: suspend\"");
 	else if (sets_queue && !tuning->interface)
-		complain(document, line,
-			 "this entry needs the key interface, to say whose queues it sets");
+		policy_error(document, line,
+			     "this entry needs the key interface, to say whose queues it sets");
 	else if (tuning_flaw(values))
-		complain(document, line, "these settings cannot work: %s", tuning_flaw(values));
+		policy_error(document, line, "these settings cannot work: %s", tuning_flaw(values));
 }
 
 void read_tuning(struct policy_document *document, yaml_node_t *entry, struct policy *policy)
@@ -252,5 +254,5 @@ void read_tuning(struct policy_document *document, yaml_node_t *entry, struct po
 	for (enum tunable i = 0; i < TUNABLES; i++)
 		tuning->overrides[i] = read_tunable(mode + 1 + i, &tunables[i]);
 	if (document->errors == errors)
-		vet_tuning(document, node_line(entry), tuning);
+		validate_tuning(document, node_line(entry), tuning);
 }

@@ -25,13 +25,13 @@ static void read_list(const struct policy_key *member, const char *example, entr
 	if (!list || node_is_empty(list))
 		return;
 	if (list->type != YAML_SEQUENCE_NODE) {
-		complain(document, node_line(list), "%s is a list; start each entry like \"- %s\"",
-			 member->key, example);
+		policy_error(document, node_line(list),
+			     "%s is a list; start each entry like \"- %s\"", member->key, example);
 		return;
 	}
 	if (list->data.sequence.items.top - list->data.sequence.items.start > MAX_ENTRIES) {
-		complain(document, node_line(list), "%s has over %d entries, the limit",
-			 member->key, MAX_ENTRIES);
+		policy_error(document, node_line(list), "%s has over %d entries, the limit",
+			     member->key, MAX_ENTRIES);
 		return;
 	}
 	for (yaml_node_item_t *item = list->data.sequence.items.start;
@@ -41,9 +41,9 @@ static void read_list(const struct policy_key *member, const char *example, entr
 		if (entry->type == YAML_MAPPING_NODE)
 			read(document, entry, policy);
 		else
-			complain(document, node_line(entry),
-				 "an entry of %s has keys and values; write it like \"- %s\"",
-				 member->key, example);
+			policy_error(document, node_line(entry),
+				     "an entry of %s has keys and values; write it like \"- %s\"",
+				     member->key, example);
 	}
 }
 
@@ -61,10 +61,10 @@ static bool is_readable(struct policy_document *document, yaml_node_t *root)
 	struct num version = read_count(&member, INT32_MAX);
 
 	if (version.known && version.value != POLICY_VERSION)
-		return complain(document, node_line(member.value),
-				"this is a policy of version %" PRId64
-				", and this slowpath reads version %d",
-				version.value, POLICY_VERSION);
+		return policy_error(document, node_line(member.value),
+				    "this is a policy of version %" PRId64
+				    ", and this slowpath reads version %d",
+				    version.value, POLICY_VERSION);
 	return true;
 }
 
@@ -79,17 +79,17 @@ static void read_policy(struct policy_document *document, struct policy *policy)
 	const struct policy_key *promises = expect_key(&members, "promises");
 
 	if (!root || root->type != YAML_MAPPING_NODE) {
-		complain(document, node_line(root),
-			 "%s; a policy starts with \"version: 1\", and then has \"rules:\"",
-			 root ? "this is not a policy" : "the file is empty");
+		policy_error(document, node_line(root),
+			     "%s; a policy starts with \"version: 1\", and then has \"rules:\"",
+			     root ? "this is not a policy" : "the file is empty");
 		return;
 	}
 	if (!is_readable(document, root))
 		return;
 	read_members(document, root, "a policy", &members, NULL);
 	if (!version->value && !document->errors)
-		complain(document, node_line(root),
-			 "the key version is missing; start with \"version: 1\"");
+		policy_error(document, node_line(root),
+			     "the key version is missing; start with \"version: 1\"");
 	policy->without_defaults = is_off(defaults);
 	policy->without_promises = is_off(promises);
 	read_list(entries, "rule: vdso-fallbacks", read_rule_entry, policy);
@@ -97,8 +97,8 @@ static void read_policy(struct policy_document *document, struct policy *policy)
 	hash_map_for_each(struct policy_entry, entry, &policy->entries)
 		if (entry->rule == &tune_drift_rule && entry->severity != SEVERITY_OFF &&
 		    !hash_map_size(&policy->tunings))
-			complain(document, entry->line,
-				 "tune-drift needs a tune section to compare with");
+			policy_error(document, entry->line,
+				     "tune-drift needs a tune section to compare with");
 }
 
 struct policy *policy_load(const char *path)

@@ -13,7 +13,7 @@
 #define ABSENT ((struct num){ 0 })
 
 #define REFUSE(member, ...) \
-	(complain((member)->document, node_line((member)->value), __VA_ARGS__), ABSENT)
+	(policy_error((member)->document, node_line((member)->value), __VA_ARGS__), ABSENT)
 
 struct value {
 	char text[MAX_VALUE + 1];
@@ -44,10 +44,11 @@ static void refuse_key(struct policy_document *document, int line, const char *k
 		append(&keys, "%s%s", i ? ", " : "", members->list[i].key);
 	}
 	if (!strcmp(key, "<<"))
-		complain(document, line, "merge keys (<<) are not read; write the keys out");
+		policy_error(document, line, "merge keys (<<) are not read; write the keys out");
 	else
-		complain(document, line, "%s has no key \"%.64s\"; did you mean %s? It takes: %s",
-			 owner, key, nearest.best, keys);
+		policy_error(document, line,
+			     "%s has no key \"%.64s\"; did you mean %s? It takes: %s", owner, key,
+			     nearest.best, keys);
 	free(keys);
 }
 
@@ -69,9 +70,9 @@ void read_members(struct policy_document *document, yaml_node_t *mapping, const 
 			if (!explain || !explain(document, node_line(key), key_text(key), owner))
 				refuse_key(document, node_line(key), key_text(key), owner, members);
 		} else if (lines[i]) {
-			complain(document, node_line(key),
-				 "duplicate key %s, first given on line %d; keep one",
-				 key_text(key), lines[i]);
+			policy_error(document, node_line(key),
+				     "duplicate key %s, first given on line %d; keep one",
+				     key_text(key), lines[i]);
 		} else {
 			lines[i] = node_line(key);
 			members->list[i].document = document;
@@ -104,13 +105,13 @@ static bool read_scalar(const struct policy_key *member, struct value *value)
 	if (!node)
 		return false;
 	if (node->type != YAML_SCALAR_NODE)
-		return complain(member->document, node_line(node),
-				"%s takes one value, not a list or a mapping", member->key);
+		return policy_error(member->document, node_line(node),
+				    "%s takes one value, not a list or a mapping", member->key);
 	if (node->data.scalar.length > MAX_VALUE ||
 	    memchr(node->data.scalar.value, 0, node->data.scalar.length))
-		return complain(member->document, node_line(node),
-				"the value of %s is over %d bytes long, or holds a NUL",
-				member->key, MAX_VALUE);
+		return policy_error(member->document, node_line(node),
+				    "the value of %s is over %d bytes long, or holds a NUL",
+				    member->key, MAX_VALUE);
 	for (const char *at = (char *)node->data.scalar.value;
 	     *at && (size = utf8_decode(at, &code_point)); at += size) {
 		if (code_point == 0xa0 || code_point == 0x2009 || code_point == 0x202f ||
@@ -120,9 +121,10 @@ static bool read_scalar(const struct policy_key *member, struct value *value)
 			continue;
 		}
 		if (code_point >= 0x2018 && code_point <= 0x201e)
-			return complain(member->document, node_line(node),
-					"the value of %s has typographic quotes; use \" or none",
-					member->key);
+			return policy_error(
+				member->document, node_line(node),
+				"the value of %s has typographic quotes; use \" or none",
+				member->key);
 		memcpy(value->text + length, at, size);
 		length += size;
 	}
@@ -130,7 +132,8 @@ static bool read_scalar(const struct policy_key *member, struct value *value)
 		length--;
 	value->text[length] = '\0';
 	if (!length || node_is_empty(node))
-		return complain(member->document, node_line(node), "%s needs a value", member->key);
+		return policy_error(member->document, node_line(node), "%s needs a value",
+				    member->key);
 	return true;
 }
 
@@ -159,8 +162,8 @@ const char *read_names(const struct policy_key *member, struct hash_map *texts)
 		const yaml_node_item_t *item = node->data.sequence.items.start;
 
 		if (node->data.sequence.items.top - item > MAX_NAMES)
-			complain(member->document, node_line(node), "%s takes at most %d names",
-				 member->key, MAX_NAMES);
+			policy_error(member->document, node_line(node), "%s takes at most %d names",
+				     member->key, MAX_NAMES);
 		else
 			for (; item < node->data.sequence.items.top; item++)
 				if (read_scalar(
@@ -276,9 +279,9 @@ struct num read_choice(const struct policy_key *member, const char *const *words
 	}
 	for (size_t i = 0; i < count && count <= 8; i++)
 		append(&choices, "%s%s", i ? ", " : "Choose from: ", words[i]);
-	complain(member->document, node_line(member->value),
-		 "unknown %s \"%.64s\"; did you mean %s? %s", member->key, value.text, nearest.best,
-		 choices ? choices : "slowpath check --list-rules has them all");
+	policy_error(member->document, node_line(member->value),
+		     "unknown %s \"%.64s\"; did you mean %s? %s", member->key, value.text,
+		     nearest.best, choices ? choices : "slowpath check --list-rules has them all");
 	free(choices);
 	return ABSENT;
 }

@@ -29,8 +29,8 @@ static bool keeps_built_in(const struct policy *policy, const struct rule *rule)
 	       !(rule->is_promise ? policy->without_promises : policy->without_defaults);
 }
 
-/* The narrower of two entries prevails; where neither is, only one that is off does. */
-static bool prevails(const struct policy_entry *one, const struct policy_entry *other)
+/* The narrower of two entries wins; where neither is, only one that is off does. */
+static bool overrides(const struct policy_entry *one, const struct policy_entry *other)
 {
 	if (selector_within(&other->selector, &one->selector))
 		return false;
@@ -42,7 +42,7 @@ static void find_exceptions(struct rule_instance *all, size_t count)
 	for (struct rule_instance *instance = all; instance < all + count; instance++) {
 		instance->exceptions = xalloc(count * sizeof(*instance->exceptions));
 		for (struct rule_instance *other = all; other < all + count; other++)
-			if (prevails(&other->entry, &instance->entry))
+			if (overrides(&other->entry, &instance->entry))
 				instance->exceptions[instance->exception_count++] = other;
 	}
 }

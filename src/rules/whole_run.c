@@ -153,7 +153,7 @@ static void doubt_if_cut_short(struct finding *finding, const struct end *end)
 	replace_text(&finding->remedy, end_flaw_remedy(end));
 }
 
-static void doubt_if_nothing_judged(struct evaluation *evaluation)
+static void doubt_if_nothing_checked(struct evaluation *evaluation)
 {
 	const struct engine *engine = evaluation->engine;
 	const char *kind = header_kind(engine->header);
@@ -190,5 +190,5 @@ void check_whole_run(struct evaluation *evaluation)
 	hash_map_for_each(struct finding, finding, &evaluation->findings)
 		if (end_is_cut_short(evaluation->end))
 			doubt_if_cut_short(finding, evaluation->end);
-	doubt_if_nothing_judged(evaluation);
+	doubt_if_nothing_checked(evaluation);
 }

@@ -34,7 +34,7 @@ static void more_help(void)
 	print_rule_help(rules);
 }
 
-static int vet_options(struct check_options *options, const struct command_line *line)
+static int validate_options(struct check_options *options, const struct command_line *line)
 {
 	bool named = line->operand_count && options->validate && !options->policy;
 
@@ -115,7 +115,7 @@ int command_check(int argc, char **argv)
 	enum exit_status status = result < 0 ? EXIT_CANNOT_RUN : EXIT_FINE;
 
 	if (!result)
-		status = vet_options(&options, &line) ? EXIT_CANNOT_RUN : check(&options);
+		status = validate_options(&options, &line) ? EXIT_CANNOT_RUN : check(&options);
 	free_run_options(&options.run);
 	return status;
 }

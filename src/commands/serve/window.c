@@ -50,16 +50,16 @@ static bool begins_to_fail(struct window_evaluation *evaluation, const struct ve
 {
 	struct window *window = evaluation->window;
 	enum result result = result_of(verdict);
-	struct open_verdict *trouble;
+	struct open_verdict *verdict_state;
 	bool fresh, changed;
 
 	if (result > RESULT_UNKNOWN)
 		return false;
-	trouble =
-		hash_map_get_named(&window->troubles, sizeof(*trouble), &fresh, "%s", verdict->key);
-	changed = fresh || trouble->result != result;
-	*trouble = (struct open_verdict){ fresh ? xstrdup(verdict->key) : trouble->key, status,
-					  result, window->evaluations };
+	verdict_state = hash_map_get_named(&window->open_verdicts, sizeof(*verdict_state), &fresh,
+					   "%s", verdict->key);
+	changed = fresh || verdict_state->result != result;
+	*verdict_state = (struct open_verdict){ fresh ? xstrdup(verdict->key) : verdict_state->key,
+						status, result, window->evaluations };
 	if (changed && may_log(evaluation))
 		log_warning("%s %s for %s: %s%s%s", verdict->rule,
 			    result == RESULT_FAIL ? "fails" : "is unknown",
@@ -69,30 +69,30 @@ static bool begins_to_fail(struct window_evaluation *evaluation, const struct ve
 	return changed && result == RESULT_FAIL;
 }
 
-static void free_trouble(void *trouble)
+static void free_open_verdict(void *verdict_state)
 {
-	free(((struct open_verdict *)trouble)->key);
+	free(((struct open_verdict *)verdict_state)->key);
 }
 
 /* Between pass and skip a rule moves with the traffic, which is no news. */
-static void end_past_troubles(struct window_evaluation *evaluation)
+static void close_past_verdicts(struct window_evaluation *evaluation)
 {
 	static const char *const states[RESULTS] = { "still fails", "is unknown", "passes",
 						     "has nothing to judge" };
 	struct window *window = evaluation->window;
 
-	hash_map_for_each(struct open_verdict, trouble, &window->troubles) {
-		const struct rule_status *status = trouble->status;
+	hash_map_for_each(struct open_verdict, verdict_state, &window->open_verdicts) {
+		const struct rule_status *status = verdict_state->status;
 
-		if (trouble->evaluation == window->evaluations)
+		if (verdict_state->evaluation == window->evaluations)
 			continue;
 		if (status->evaluation == window->evaluations && may_log(evaluation))
 			log_notice("%s %s: \"%s\" %s", status->rule, states[status->result],
-				   trouble->key,
-				   trouble->result == RESULT_FAIL ? "has stopped failing"
-								  : "is no longer unknown");
-		free_trouble(trouble);
-		hash_map_remove(&window->troubles, trouble);
+				   verdict_state->key,
+				   verdict_state->result == RESULT_FAIL ? "has stopped failing"
+									: "is no longer unknown");
+		free_open_verdict(verdict_state);
+		hash_map_remove(&window->open_verdicts, verdict_state);
 	}
 }
 
@@ -152,7 +152,7 @@ const char *window_evaluate(struct window *window)
 	window->evaluations++;
 	window->verdicts.size = 0;
 	window_replay(window, &evaluation.sink);
-	end_past_troubles(&evaluation);
+	close_past_verdicts(&evaluation);
 	if (evaluation.changes > MAX_LINES_PER_EVALUATION)
 		log_warning("%s more verdicts changed; /verdicts has them",
 			    show_count(evaluation.changes - MAX_LINES_PER_EVALUATION).text);
@@ -182,6 +182,6 @@ void window_release(struct window *window)
 	history_release(&window->history);
 	policy_free(window->policy);
 	hash_map_clear(&window->statuses, free_status);
-	hash_map_clear(&window->troubles, free_trouble);
+	hash_map_clear(&window->open_verdicts, free_open_verdict);
 	free(window->verdicts.bytes);
 }

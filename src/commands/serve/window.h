@@ -20,7 +20,7 @@ struct window {
 	struct history history;
 	struct policy *policy; /* may be NULL */
 	const char *probes;    /* as for engine_init() */
-	struct hash_map statuses, troubles;
+	struct hash_map statuses, open_verdicts;
 	struct packed verdicts; /* the latest evaluation's, worst first */
 	int64_t evaluations;
 };

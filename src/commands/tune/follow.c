@@ -34,7 +34,7 @@ static int tune_newcomers(struct tuner *tuner)
 static void forget_sets(struct tuner *tuner)
 {
 	hash_map_for_each(struct scanned_process, member, &tuner->scan.members) {
-		member->sweep = (struct sweep){ 0 };
+		member->cursor = (struct fd_cursor){ 0 };
 		hash_map_clear(&member->known_fds, NULL);
 	}
 }

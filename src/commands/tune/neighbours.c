@@ -25,7 +25,7 @@ struct neighbour_search {
 };
 
 /* In hexadecimal, as 32-bit words in the host's byte order. */
-static void note_address(struct neighbour_search *survey, const void *address, size_t size)
+static void note_address(struct neighbour_search *search, const void *address, size_t size)
 {
 	char *text = NULL;
 
@@ -35,17 +35,17 @@ static void note_address(struct neighbour_search *survey, const void *address, s
 		memcpy(&word, (const char *)address + at, sizeof(word));
 		append(&text, "%08X", word);
 	}
-	hash_map_get_named(&survey->addresses, 0, NULL, "%s", text);
+	hash_map_get_named(&search->addresses, 0, NULL, "%s", text);
 	free(text);
 }
 
-static void note_addresses(struct neighbour_search *survey)
+static void note_addresses(struct neighbour_search *search)
 {
-	const char *name = survey->device->name;
+	const char *name = search->device->name;
 	struct ifaddrs *all = NULL;
 
-	note_address(survey, &in6addr_any, sizeof(struct in_addr));
-	note_address(survey, &in6addr_any, sizeof(in6addr_any));
+	note_address(search, &in6addr_any, sizeof(struct in_addr));
+	note_address(search, &in6addr_any, sizeof(in6addr_any));
 	if (getifaddrs(&all))
 		return;
 	for (const struct ifaddrs *one = all; one; one = one->ifa_next) {
@@ -57,18 +57,18 @@ static void note_addresses(struct neighbour_search *survey)
 		    strncmp(one->ifa_name, name, strlen(name)) != 0)
 			continue;
 		if (one->ifa_addr->sa_family == AF_INET6)
-			note_address(survey, &((const struct sockaddr_in6 *)address)->sin6_addr,
+			note_address(search, &((const struct sockaddr_in6 *)address)->sin6_addr,
 				     sizeof(mapped));
 		if (one->ifa_addr->sa_family != AF_INET)
 			continue;
 		mapped.s6_addr32[3] = ((const struct sockaddr_in *)address)->sin_addr.s_addr;
-		note_address(survey, &mapped.s6_addr32[3], sizeof(struct in_addr));
-		note_address(survey, &mapped, sizeof(mapped));
+		note_address(search, &mapped.s6_addr32[3], sizeof(struct in_addr));
+		note_address(search, &mapped, sizeof(mapped));
 	}
 	freeifaddrs(all);
 }
 
-static void note_sockets(struct neighbour_search *survey, const char *protocol)
+static void note_sockets(struct neighbour_search *search, const char *protocol)
 {
 	FILE *list = tree_open("", "/proc/self/net/%s", protocol);
 	char line[512], address[33], inode[21];
@@ -80,18 +80,18 @@ static void note_sockets(struct neighbour_search *survey, const char *protocol)
 	while (fgets(line, sizeof(line), list))
 		if (sscanf(line, "%*s %32[0-9A-F]:%*s %*s %*s %*s %*s %*s %*s %*s %20s", address,
 			   inode) == 2 &&
-		    hash_map_find(&survey->addresses, address, strlen(address)))
-			hash_map_get_named(&survey->sockets, 0, NULL, "socket:[%s]", inode);
+		    hash_map_find(&search->addresses, address, strlen(address)))
+			hash_map_get_named(&search->sockets, 0, NULL, "socket:[%s]", inode);
 	fclose(list);
 }
 
 static void look_at_descriptor(void *context, const char *fd)
 {
-	struct neighbour_search *survey = context;
+	struct neighbour_search *search = context;
 	char *link =
-		survey->found ? NULL : tree_link("", "/proc/%" PRId64 "/fd/%s", survey->pid, fd);
+		search->found ? NULL : tree_link("", "/proc/%" PRId64 "/fd/%s", search->pid, fd);
 
-	survey->found |= link && hash_map_find(&survey->sockets, link, strlen(link));
+	search->found |= link && hash_map_find(&search->sockets, link, strlen(link));
 	free(link);
 }
 
@@ -104,7 +104,7 @@ static bool is_tuned(const struct tuner *tuner, const struct scanned_process *me
 }
 
 /* Names the first process of each name. */
-static char *list_receivers(const struct tuner *tuner, struct neighbour_search *survey)
+static char *list_receivers(const struct tuner *tuner, struct neighbour_search *search)
 {
 	struct hash_map names = { 0 };
 	char *list = NULL;
@@ -112,21 +112,21 @@ static char *list_receivers(const struct tuner *tuner, struct neighbour_search *
 	hash_map_for_each(struct scanned_process, member, &tuner->scan.members) {
 		const char *comm = member->stat.comm;
 
-		if (!hash_map_size(&survey->sockets) || hash_map_size(&names) > NAMES_LISTED ||
+		if (!hash_map_size(&search->sockets) || hash_map_size(&names) > NAMES_LISTED ||
 		    is_tuned(tuner, member) || hash_map_find(&names, comm, strlen(comm)))
 			continue;
-		survey->pid = member->identity.pid;
-		survey->found = false;
-		tree_list("", format_text("/proc/%" PRId64 "/fd", survey->pid).text,
-			  look_at_descriptor, survey);
-		if (!survey->found)
+		search->pid = member->identity.pid;
+		search->found = false;
+		tree_list("", format_text("/proc/%" PRId64 "/fd", search->pid).text,
+			  look_at_descriptor, search);
+		if (!search->found)
 			continue;
 		hash_map_get(&names, comm, strlen(comm), 0, NULL);
 		if (hash_map_size(&names) > NAMES_LISTED)
 			append(&list, ", and more");
 		else
 			append(&list, "%s%s", list ? ", " : "",
-			       process_name(&(struct process){ NUM(survey->pid), .comm = comm })
+			       process_name(&(struct process){ NUM(search->pid), .comm = comm })
 				       .text);
 	}
 	hash_map_clear(&names, NULL);
@@ -156,18 +156,18 @@ static bool passes_packets_on(const struct device *device)
 static void warn_of(const struct tuner *tuner, const struct device *device, int64_t wait_ns)
 {
 	static const char *const protocols[] = { "tcp", "tcp6", "udp", "udp6" };
-	struct neighbour_search survey = { .device = device };
+	struct neighbour_search search = { .device = device };
 	char *receivers;
 	bool passes;
 
 	if (netns_enter(device->ns))
 		return;
-	note_addresses(&survey);
+	note_addresses(&search);
 	for (size_t i = 0; i < ARRAY_SIZE(protocols); i++)
-		note_sockets(&survey, protocols[i]);
+		note_sockets(&search, protocols[i]);
 	passes = passes_packets_on(device);
 	netns_leave();
-	receivers = list_receivers(tuner, &survey);
+	receivers = list_receivers(tuner, &search);
 	if (receivers)
 		log_warning(
 			"other traffic on the tuned queues of %s can wait up to %s; these have sockets there: %s",
@@ -177,8 +177,8 @@ static void warn_of(const struct tuner *tuner, const struct device *device, int6
 			"%s forwards packets, or is part of a bridge or bond; that traffic too can wait up to %s",
 			device->name, show_duration(wait_ns).text);
 	free(receivers);
-	hash_map_clear(&survey.addresses, NULL);
-	hash_map_clear(&survey.sockets, NULL);
+	hash_map_clear(&search.addresses, NULL);
+	hash_map_clear(&search.sockets, NULL);
 }
 
 static int64_t longest_wait_ns(const struct values *queue)

@@ -225,7 +225,7 @@ static int plan_sets(struct tuner *tuner, struct scanned_process *member, size_t
 	if (!wanted)
 		return 0;
 	tuner->searched++;
-	error = sets_find(&member->identity, member->stat.comm, &member->sweep, budget, &found);
+	error = sets_find(&member->identity, member->stat.comm, &member->cursor, budget, &found);
 	hash_map_for_each(struct setting_change, set, &found) {
 		bool fresh;
 

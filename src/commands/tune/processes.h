@@ -18,7 +18,7 @@ struct scanned_process {
 	int64_t first_round, last_round;
 
 	/* For whoever looks for its epoll sets. */
-	struct sweep sweep;
+	struct fd_cursor cursor;
 	struct hash_map known_fds;
 	bool refused;
 };

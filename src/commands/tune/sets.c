@@ -117,25 +117,25 @@ static int look_from(struct set_search *search, int first, size_t budget)
 	return error;
 }
 
-static int advance(struct set_search *search, struct sweep *sweep, size_t budget)
+static int advance(struct set_search *search, struct fd_cursor *cursor, size_t budget)
 {
-	int more = look_from(search, sweep->next, sweep->begun ? budget : SIZE_MAX);
+	int more = look_from(search, cursor->next, cursor->begun ? budget : SIZE_MAX);
 
-	sweep->begun = true;
+	cursor->begun = true;
 	if (more <= 0) {
-		sweep->end = search->end ? search->end : sweep->next;
-		sweep->next = 0;
+		cursor->end = search->end ? search->end : cursor->next;
+		cursor->next = 0;
 		return more;
 	}
-	sweep->next = search->end;
+	cursor->next = search->end;
 	/* A new descriptor takes the lowest free number, which is here unless there are gaps. */
-	more = look_from(search, sweep->end, SIZE_MAX);
+	more = look_from(search, cursor->end, SIZE_MAX);
 	if (search->end)
-		sweep->end = search->end;
+		cursor->end = search->end;
 	return more;
 }
 
-int sets_find(struct identity *process, const char *comm, struct sweep *sweep, size_t budget,
+int sets_find(struct identity *process, const char *comm, struct fd_cursor *cursor, size_t budget,
 	      struct hash_map *changes)
 {
 	struct set_search search = { .process = process, .comm = comm, .changes = changes };
@@ -143,17 +143,17 @@ int sets_find(struct identity *process, const char *comm, struct sweep *sweep, s
 	int error;
 
 	/* A process that has not run has opened nothing. */
-	if (!sweep->next && !clock_getcpuclockid((pid_t)process->pid, &clock)) {
+	if (!cursor->next && !clock_getcpuclockid((pid_t)process->pid, &clock)) {
 		int64_t cpu_ns = clock_ns(clock);
 
-		if (sweep->begun && cpu_ns && cpu_ns == sweep->cpu_ns)
+		if (cursor->begun && cpu_ns && cpu_ns == cursor->cpu_ns)
 			return 0;
-		sweep->cpu_ns = cpu_ns;
+		cursor->cpu_ns = cpu_ns;
 	}
 	search.directory = open(format_text("/proc/%" PRId64 "/fd", process->pid).text,
 				O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	search.descriptors = search.directory < 0 ? NULL : fdopendir(search.directory);
-	error = search.descriptors ? advance(&search, sweep, budget) : -errno;
+	error = search.descriptors ? advance(&search, cursor, budget) : -errno;
 	if (search.descriptors)
 		closedir(search.descriptors);
 	else if (search.directory >= 0)

@@ -10,7 +10,7 @@
 bool sets_are_tunable(void);
 
 /* How far the search of one process's descriptors has come. Starts zeroed. */
-struct sweep {
+struct fd_cursor {
 	bool begun;
 	int next;	/* 0 between two passes */
 	int end;	/* past the highest descriptor */
@@ -21,7 +21,7 @@ struct sweep {
  * Add a change for each epoll set that is found. The first call looks at every descriptor. Later
  * ones look at the new highest, and at the next `budget` of the others. Fails without a message.
  */
-int sets_find(struct identity *process, const char *comm, struct sweep *sweep, size_t budget,
+int sets_find(struct identity *process, const char *comm, struct fd_cursor *cursor, size_t budget,
 	      struct hash_map *changes);
 
 /* Why sets_find() failed, as a sentence without its capital. */

@@ -25,7 +25,7 @@ struct suspension_trial {
 	int (*provoke)(struct suspension_trial *trial);
 	struct wire wire;
 	int64_t suspended_ns, value;
-	bool spoilt;
+	bool disturbed;
 };
 
 static int64_t now_ns(void)
@@ -42,7 +42,7 @@ static int await(struct suspension_trial *trial, int socket, int packets, int64_
 		int64_t at_ns = now_ns();
 
 		arrived += wire_drain(socket);
-		trial->spoilt |= now_ns() - before_ns > STARVED_NS;
+		trial->disturbed |= now_ns() - before_ns > STARVED_NS;
 		if (arrived >= packets || at_ns > until_ns)
 			return arrived;
 		before_ns = at_ns;
@@ -61,13 +61,13 @@ static int suspend(struct suspension_trial *trial)
 		return error;
 	if (epoll_wait(trial->wire.epoll, &event, 1, 1000) != 1) {
 		/* A new link drops what is sent before a worker thread has noticed its carrier. */
-		trial->spoilt = true;
+		trial->disturbed = true;
 		return 0;
 	}
 	trial->suspended_ns = now_ns();
 	wire_drain(trial->wire.watched);
 	/* A deferral timer that fired meanwhile may rightly have replaced the long one. */
-	trial->spoilt |=
+	trial->disturbed |=
 		trial->suspended_ns - sent_ns > (int64_t)trial->tuning.gro_flush_timeout_ns * 3 / 4;
 	return 0;
 }
@@ -91,7 +91,7 @@ static int resume(struct suspension_trial *trial, bool by_closing)
 	struct epoll_event event;
 
 	/* If they are not held, there is nothing for resuming to release. */
-	trial->spoilt |= wire_drain(trial->wire.unwatched) > 0;
+	trial->disturbed |= wire_drain(trial->wire.unwatched) > 0;
 	if (by_closing)
 		close(trial->wire.epoll);
 	else
@@ -114,7 +114,7 @@ static int stall(struct suspension_trial *trial)
 {
 	int error = wire_send(&trial->wire, trial->wire.watched, 1);
 
-	trial->spoilt |= now_ns() - trial->suspended_ns > STARVED_NS;
+	trial->disturbed |= now_ns() - trial->suspended_ns > STARVED_NS;
 	await(trial, trial->wire.watched, 1,
 	      trial->suspended_ns + 2 * (TIMEOUT_NS + (int64_t)TIMEOUT_GRACE_NS));
 	trial->value = now_ns() - trial->suspended_ns;
@@ -128,7 +128,7 @@ static int conduct(void *data)
 
 	if (!error)
 		error = suspend(trial);
-	return error || trial->spoilt ? error : trial->provoke(trial);
+	return error || trial->disturbed ? error : trial->provoke(trial);
 }
 
 /* Returns whether it has a value; if not, it has reported why. */
@@ -137,7 +137,7 @@ static bool measure(struct trials *trials, struct suspension_trial *trial)
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		int error;
 
-		trial->spoilt = false;
+		trial->disturbed = false;
 		error = in_child(conduct, trial, sizeof(*trial));
 		if (error == -ENOPROTOOPT)
 			report_inapplicable(trials, "this kernel has no IRQ suspension");
@@ -148,7 +148,7 @@ static bool measure(struct trials *trials, struct suspension_trial *trial)
 				"Load it with modprobe veth, which may need the kernel's modules to be installed, or boot a kernel with CONFIG_VETH.");
 		else if (error)
 			report_error(trials, "using a private veth pair", error);
-		if (error || !trial->spoilt)
+		if (error || !trial->disturbed)
 			return !error;
 	}
 	report_unmeasured(trials, trial->what, STARVED " to establish a suspension");

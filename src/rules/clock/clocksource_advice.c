@@ -115,8 +115,8 @@ void doubt_unseen_switches(struct finding *finding, const struct evaluation *eva
 
 void explain_selection(const struct clocksources *seen, char **reason)
 {
-	if (seen->culprit)
-		append(reason, " It was selected %s.", switch_cause(seen->culprit).text);
+	if (seen->bad_switch)
+		append(reason, " It was selected %s.", switch_cause(seen->bad_switch).text);
 	else if (seen->start->chosen_by)
 		append(reason, " It was chosen %s.", choice_cause(seen->start).text);
 }
@@ -124,6 +124,6 @@ void explain_selection(const struct clocksources *seen, char **reason)
 void clocksources_release(struct clocksources *seen)
 {
 	record_free(seen->start);
-	record_free(seen->culprit);
+	record_free(seen->bad_switch);
 	free(seen->current);
 }

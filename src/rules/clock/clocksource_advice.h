@@ -18,11 +18,11 @@ void doubt_unseen_switches(struct finding *finding, const struct evaluation *eva
 /* What a rule keeps of a run's clocksources. Starts zeroed. */
 struct clocksources {
 	struct clock_source *start;
-	struct clock_source_change *culprit; /* the latest switch that the rule objects to */
+	struct clock_source_change *bad_switch; /* the latest switch that the rule objects to */
 	char *current;
 };
 
-/* Append how the culprit, or else the first clocksource, came to be in use. */
+/* Append how bad_switch's clocksource, or else the first, came to be in use. */
 void explain_selection(const struct clocksources *seen, char **reason);
 
 void clocksources_release(struct clocksources *seen);

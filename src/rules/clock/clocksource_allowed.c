@@ -30,7 +30,7 @@ static void observe(void *context, const struct record *record)
 	if (source)
 		record_keep(&state->seen.start, record);
 	if (change && !is_allowed(state, change->to))
-		record_keep(&state->seen.culprit, record);
+		record_keep(&state->seen.bad_switch, record);
 	if (source || change)
 		replace_text(&state->seen.current, source ? source->name : change->to);
 }
@@ -43,7 +43,7 @@ static void advise(const struct clocksource_allowed_state *state, char **remedy)
 		append(remedy, "The switch has been undone. Find out why it was switched.");
 		return;
 	}
-	if (state->seen.culprit && !strcmp(state->seen.culprit->cause, "watchdog")) {
+	if (state->seen.bad_switch && !strcmp(state->seen.bad_switch->cause, "watchdog")) {
 		append(remedy,
 		       "Read the watchdog's reasons with dmesg | grep -i clocksource. The kernel will not go back until it reboots.");
 		return;
@@ -66,11 +66,11 @@ static void evaluate(void *context, struct evaluation *evaluation)
 	struct text512 allowed = show_names(instance_names(state->instance, ALLOWED));
 	struct finding *finding;
 
-	if (state->seen.culprit ||
+	if (state->seen.bad_switch ||
 	    (state->seen.start && !is_allowed(state, state->seen.start->name))) {
 		finding = add_finding(evaluation, RESULT_FAIL, "%s",
-				      state->seen.culprit ? state->seen.culprit->to
-							  : state->seen.start->name);
+				      state->seen.bad_switch ? state->seen.bad_switch->to
+							     : state->seen.start->name);
 		append(&finding->reason, "The clocksource was %s, and the policy allows: %s.",
 		       finding->subject, allowed.text);
 		explain_selection(&state->seen, &finding->reason);

@@ -59,29 +59,29 @@ static void observe(void *context, const struct record *record)
 	} else if (change) {
 		state->changes++;
 		if (is_slow(change->vdso))
-			record_keep(&state->seen.culprit, record);
+			record_keep(&state->seen.bad_switch, record);
 		move_to(state, change->to, change->vdso, record->time_ns);
 	}
 }
 
 static void advise(const struct clocksource_vdso_state *state, const char *slow, char **remedy)
 {
-	const struct clock_source_change *culprit = state->seen.culprit;
+	const struct clock_source_change *bad_switch = state->seen.bad_switch;
 	const char *available = state->seen.start ? state->seen.start->available : NULL;
 
-	if (culprit && !strcmp(culprit->cause, "watchdog"))
+	if (bad_switch && !strcmp(bad_switch->cause, "watchdog"))
 		append(remedy,
 		       "The kernel will not trust %s again until it reboots. Read its reasons with dmesg | grep -i clocksource, and update the firmware or hypervisor if this recurs.",
-		       culprit->from ? culprit->from : "that clocksource");
-	else if (culprit && culprit->process.pid.known && !is_slow(state->readable))
+		       bad_switch->from ? bad_switch->from : "that clocksource");
+	else if (bad_switch && bad_switch->process.pid.known && !is_slow(state->readable))
 		append(remedy, "The switch has been undone. Find out why %s switched it.",
-		       process_name(&culprit->process).text);
-	else if (culprit && culprit->process.pid.known &&
-		 list_has(available, " ", culprit->from ? culprit->from : ""))
+		       process_name(&bad_switch->process).text);
+	else if (bad_switch && bad_switch->process.pid.known &&
+		 list_has(available, " ", bad_switch->from ? bad_switch->from : ""))
 		append(remedy,
 		       "Find out why %s switched it, then switch back: echo %s > " CLOCKSOURCE_DIRECTORY
 		       "/current_clocksource",
-		       process_name(&culprit->process).text, culprit->from);
+		       process_name(&bad_switch->process).text, bad_switch->from);
 	else
 		advise_on_clocksource(state->seen.start ? state->seen.start
 							: &(struct clock_source){ 0 },
@@ -101,7 +101,7 @@ static void compare_rates(const struct clocksource_vdso_state *state, struct eva
 {
 	int64_t before, after;
 
-	if (!state->seen.culprit || !state->fallbacks || slow_ns <= 0 ||
+	if (!state->seen.bad_switch || !state->fallbacks || slow_ns <= 0 ||
 	    evaluation_duration_ns(evaluation) <= 0)
 		return;
 	before = per_second(state->other_calls, evaluation_duration_ns(evaluation));
@@ -115,8 +115,8 @@ static void compare_rates(const struct clocksource_vdso_state *state, struct eva
 }
 
 /* Returns whether the policy lets the slow stretch pass. */
-static bool excuse(const struct clocksource_vdso_state *state, struct evaluation *evaluation,
-		   int64_t slow_ns, struct finding *finding)
+static bool is_tolerated(const struct clocksource_vdso_state *state, struct evaluation *evaluation,
+			 int64_t slow_ns, struct finding *finding)
 {
 	const struct rule_instance *instance = state->instance;
 	int64_t limit_ns = instance_number(instance, MAX_SLOW_TIME).value;
@@ -142,7 +142,8 @@ static bool excuse(const struct clocksource_vdso_state *state, struct evaluation
 
 static void check_slow(struct clocksource_vdso_state *state, struct evaluation *evaluation)
 {
-	const char *slow = state->seen.culprit ? state->seen.culprit->to : state->seen.start->name;
+	const char *slow =
+		state->seen.bad_switch ? state->seen.bad_switch->to : state->seen.start->name;
 	struct finding *finding = add_finding(evaluation, RESULT_FAIL, "%s", slow);
 	int64_t slow_ns = add_clamped(
 		state->slow_ns,
@@ -160,7 +161,7 @@ static void check_slow(struct clocksource_vdso_state *state, struct evaluation *
 	compare_rates(state, evaluation, slow_ns, finding);
 	add_evidence(finding, "slow_ns", NUM(slow_ns));
 	add_evidence(finding, "changes", NUM(state->changes));
-	if (excuse(state, evaluation, slow_ns, finding))
+	if (is_tolerated(state, evaluation, slow_ns, finding))
 		return;
 	append(&finding->reason, " The cause is the host, not an application.");
 	advise(state, slow, &finding->remedy);
@@ -171,7 +172,7 @@ static void evaluate(void *context, struct evaluation *evaluation)
 	struct clocksource_vdso_state *state = context;
 	struct finding *finding;
 
-	if (state->ever_slow && (state->seen.culprit || state->seen.start)) {
+	if (state->ever_slow && (state->seen.bad_switch || state->seen.start)) {
 		check_slow(state, evaluation);
 		return;
 	}

@@ -53,7 +53,7 @@ static void note_breaches(char **sentence, const char *where, const char *breach
 		  breach, show_counted(tally.broken, "time").text, show_count(tally.kept).text);
 }
 
-/* With so few sightings, or so many of them against it, a fault would look no different. */
+/* With so few cases, or so many of them against it, a fault would look no different. */
 static bool is_too_little(const struct suspension_promise_state *state,
 			  const struct evaluation *evaluation)
 {

@@ -277,29 +277,29 @@ bool check_kernel_support(struct evaluation *evaluation)
 }
 
 /* The processes of one workload whose sets have no queue for one reason. */
-struct stranded {
+struct queueless_group {
 	const struct napi_epoll *first;
 	int64_t processes;
 };
 
-static void check_stranded(const struct stranded *stranded, struct evaluation *evaluation)
+static void check_queueless(const struct queueless_group *queueless, struct evaluation *evaluation)
 {
-	struct finding *finding = add_set_finding(evaluation, RESULT_FAIL, stranded->first);
-	bool loopback = same_text(stranded->first->sockets, "loopback");
+	struct finding *finding = add_set_finding(evaluation, RESULT_FAIL, queueless->first);
+	bool loopback = same_text(queueless->first->sockets, "loopback");
 
 	append(&finding->reason,
 	       "It prefers busy polling, but its sockets %s, so they have no NAPI id and there is no queue to poll or suspend.",
 	       loopback ? "are on loopback" : "receive from a device without NAPI");
-	if (stranded->processes > 1)
+	if (queueless->processes > 1)
 		append(&finding->reason, " That holds for %s processes of %s.",
-		       show_count(stranded->processes).text,
-		       workload_name(&stranded->first->process).text);
+		       show_count(queueless->processes).text,
+		       workload_name(&queueless->first->process).text);
 	append(&finding->remedy, "%s",
 	       loopback
 		       ? "Send the load from another host, or over a veth pair with GRO on."
 		       : "Serve on the NIC itself. For a container's veth: ethtool -K DEVICE gro on, and tso off on its peer.");
 	add_evidence_text(finding, "cause", loopback ? "loopback" : "no_napi_id");
-	add_evidence(finding, "processes", NUM(stranded->processes));
+	add_evidence(finding, "processes", NUM(queueless->processes));
 }
 
 bool check_sets_without_queue(const struct queues *queues, struct evaluation *evaluation)
@@ -308,20 +308,20 @@ bool check_sets_without_queue(const struct queues *queues, struct evaluation *ev
 	bool judged;
 
 	hash_map_for_each(struct poller, poller, &queues->pollers) {
-		const struct napi_epoll *set = poller->stranded;
-		struct stranded *stranded;
+		const struct napi_epoll *set = poller->queueless;
+		struct queueless_group *queueless;
 
 		/* A server may well keep a set for its local clients. */
 		if (!set || poller->has_queue ||
 		    !instance_covers_set(evaluation_instance(evaluation), set))
 			continue;
-		stranded = hash_map_get_named(&workloads, sizeof(*stranded), NULL, "%s %s",
-					      set->sockets, workload_name(&set->process).text);
-		if (!stranded->processes++)
-			stranded->first = set;
+		queueless = hash_map_get_named(&workloads, sizeof(*queueless), NULL, "%s %s",
+					       set->sockets, workload_name(&set->process).text);
+		if (!queueless->processes++)
+			queueless->first = set;
 	}
-	hash_map_for_each(struct stranded, stranded, &workloads)
-		check_stranded(stranded, evaluation);
+	hash_map_for_each(struct queueless_group, queueless, &workloads)
+		check_queueless(queueless, evaluation);
 	judged = hash_map_size(&workloads);
 	hash_map_clear(&workloads, NULL);
 	return judged;

@@ -113,7 +113,7 @@ static void note_preferring(struct queues *queues, struct queue_history *history
 	poller = hash_map_get(&queues->pollers, key, sizeof(key), sizeof(*poller), NULL);
 	poller->has_queue |= set->queue.napi_id.known;
 	if (set->sockets)
-		record_keep(&poller->stranded, &set->record);
+		record_keep(&poller->queueless, &set->record);
 }
 
 bool stretch_has_traffic(const struct stretch *stretch)

@@ -26,14 +26,14 @@ struct queue_history {
 
 /* A process with an epoll set that prefers busy polling. */
 struct poller {
-	struct napi_epoll *stranded; /* a set whose sockets can have no NAPI id */
+	struct napi_epoll *queueless; /* a set whose sockets can have no NAPI id */
 	bool has_queue;
 };
 
 struct queues {
 	struct hash_map histories, pollers, devices;
 	struct napi_epoll *preferring; /* on any queue, or none */
-	bool overflowed;	       /* a queue, a device or a stranded set found no room */
+	bool overflowed;	       /* a queue, a device or a queueless set found no room */
 	bool forgot_untuned;	       /* a queue that had traffic, and was not set up to suspend */
 };
 

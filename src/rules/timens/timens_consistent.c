@@ -65,14 +65,14 @@ static bool is_covered(const struct timens_consistent_state *state,
 /* A bare cgroup is named by its path, since its processes need not share a name. */
 static struct text512 container_name(const struct container_offsets *container)
 {
-	const struct timens_members *eldest = container->first, *other = container->other;
+	const struct timens_members *oldest = container->first, *other = container->other;
 
-	if (other && other->process.started_ns.value < eldest->process.started_ns.value)
-		eldest = other;
-	if (eldest->process.container || eldest->process.unit ||
-	    cgroup_is_shared(eldest->container))
-		return workload_name(&eldest->process);
-	return format_text("%s", eldest->container);
+	if (other && other->process.started_ns.value < oldest->process.started_ns.value)
+		oldest = other;
+	if (oldest->process.container || oldest->process.unit ||
+	    cgroup_is_shared(oldest->container))
+		return workload_name(&oldest->process);
+	return format_text("%s", oldest->container);
 }
 
 /* Containers come and go, so past the limit the oldest that is not split makes way. */
