@@ -160,6 +160,15 @@ static void print_line(FILE *out, const char *json)
 	fprintf(out, "%s\n", plain);
 }
 
+/* A record that was made from another's times has that one's source, and inherits nothing from it.
+ */
+static bool was_read(const struct record *record)
+{
+	return record->source &&
+	       (record->type == &foreign_type ||
+		same_text(json_line_member(record->source, "type").text, record->type->name));
+}
+
 static void add_known(struct json_object *object, const struct record *record)
 {
 	const struct record_type *type = record->type;
@@ -167,18 +176,27 @@ static void add_known(struct json_object *object, const struct record *record)
 	json_add_text(object, "type", type->name);
 	json_add_number(object, "time_ns", NUM(record->time_ns));
 	add_wall_time(object, record->wall_ns);
-	for (size_t i = 0; i < type->field_count; i++)
-		add_field(object, &type->fields[i], field_in(record, &type->fields[i]));
+	for (const struct field *field = type->fields; field < type->fields + type->field_count;
+	     field++) {
+		struct json_member read = { 0 };
+
+		/* A later version's buckets may be finer than ours. */
+		if (field->kind == FIELD_HISTOGRAM && was_read(record))
+			read = json_line_member(record->source, field->name);
+		if (read.kind == JSON_OBJECT)
+			json_object_object_add(object, field->name,
+					       json_line_value(record->source, &read));
+		else
+			add_field(object, field, field_in(record, field));
+	}
 }
 
-/* What a later version wrote is passed on. A record made from another's times inherits nothing. */
+/* What a later version wrote is passed on. */
 static void add_unknown(struct json_object *object, const struct record *record)
 {
 	const struct json_line *line = record->source;
 	const struct record_type *type = record->type;
 
-	if (type != &foreign_type && !same_text(json_line_member(line, "type").text, type->name))
-		return;
 	for (size_t i = 0; i < line->count; i++) {
 		const struct json_member *member = &line->members[i];
 		char *repaired;
@@ -200,7 +218,7 @@ static void print_record(FILE *out, const struct record *record, struct checksum
 
 	if (record->type != &foreign_type)
 		add_known(object, record);
-	if (record->source)
+	if (was_read(record))
 		add_unknown(object, record);
 	if (written)
 		checksum_add_object(written, object);

@@ -3,7 +3,7 @@
 #include "fuzz.h"
 
 #define POLICY "tests/policy/version-1.yaml"
-#define OTHER "tests/cli/format-1.jsonl"
+#define OTHER "tests/record/format-1.jsonl"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,6 +2,6 @@
 soak: ## run the loads of docs/measurements.md at full size, here and in a guest
 	tools/deps build demo lab test kernel
 	$(MAKE) $(PARALLEL) workloads
-	$(PYTEST) tests/abuse/soak.py $(ARGS)
+	$(PYTEST) tests/probes/soak.py $(ARGS)
 
 .PHONY: soak
