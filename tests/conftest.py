@@ -12,7 +12,6 @@ from support import SANITIZED, kernels, machines, tally
 from support.kernels import KERNELS, MAIN, NATIVE
 from support.records import made_up, replay
 
-PARTS = ("native", "guests", "root-free")
 # Each test's outcome, and the seconds that it took.
 results = {}
 
@@ -20,7 +19,6 @@ results = {}
 def pytest_addoption(parser):
     parser.addoption("--kernels", help="comma-separated: native, names of the matrix, image paths")
     parser.addoption("--thin", action="store_true", help="leave out what only make test-all runs")
-    parser.addoption("--part", choices=PARTS, help="run one of the parts that tests/run joins")
     parser.addoption("--tally", type=Path, help="write the results here, and no last line")
 
 
@@ -51,10 +49,10 @@ def kernel_of(item):
     return item.callspec.params.get("kernel", "") if hasattr(item, "callspec") else ""
 
 
-def part_of(item):
-    if kernel_of(item) == NATIVE:
-        return "native"
-    return "guests" if kernel_of(item) or item.get_closest_marker("boots") else "root-free"
+def suits_the_build(item):
+    if not SANITIZED:
+        return not item.get_closest_marker("sanitized")
+    return not kernel_of(item) and not item.get_closest_marker("unsanitized")
 
 
 def place_of(item):
@@ -74,16 +72,12 @@ def is_in_ci(item):
 def pytest_collection_modifyitems(config, items):
     option = config.option
 
-    def belongs(item):
-        other_build = item.get_closest_marker("unsanitized" if SANITIZED else "sanitized")
-        return not other_build and option.part in (None, part_of(item))
-
     def is_wanted(item):
         on_chosen = not option.kernels or kernel_of(item) in ("", *option.kernels.split(","))
         return on_chosen and (not option.thin or is_in_ci(item))
 
-    # What belongs to another part or build is counted there, so it is not left out here.
-    items[:] = filter(belongs, items)
+    # What belongs to the other build is counted there, so it is not left out here.
+    items[:] = filter(suits_the_build, items)
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = sorted(filter(is_wanted, items), key=place_of)
 
@@ -199,9 +193,8 @@ def pytest_runtest_logreport(report):
 
 
 def pytest_sessionfinish(session, exitstatus):
-    """ARGS may choose no test of this part."""
-    option = session.config.option
-    if option.part and results and exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+    """The arguments of make test may choose live tests only."""
+    if SANITIZED and exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
         session.exitstatus = pytest.ExitCode.OK
 
 

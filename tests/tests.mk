@@ -2,6 +2,7 @@
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c)) $(BUILD)/workloads/with-veth
 WORKLOADS32 := $(addprefix $(BUILD)/workloads/,clockreads32 clockset32 deadlines32 hidewrite32)
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 PYTEST := tools/venv pytest -q
 
 $(BUILD)/libslowpath.a: $(filter-out %/main.o,$(OBJECTS))
@@ -30,6 +31,14 @@ include $(wildcard tests/*/*.mk tests/commands/*/*.mk)
 workloads: all $(WORKLOADS)
 test-programs: workloads $(WORKLOADS32) $(UNIT_TESTS)
 
+# What the root-free tests run. The BPF objects would come out the same, so they are shared.
+# As shared libraries, the two runtimes would not both obey log_path.
+sanitized-programs: all ## build into build/sanitized, under ASan and UBSan
+	mkdir -p $(BUILD)/sanitized
+	ln -sfn ../bpf $(BUILD)/sanitized/bpf
+	$(MAKE) BUILD=$(BUILD)/sanitized WERROR= CFLAGS='$(SANITIZE) -static-libasan -static-libubsan' \
+		all $(patsubst $(BUILD)/%,$(BUILD)/sanitized/%,$(UNIT_TESTS) $(REPLAYS) $(BUILD)/workloads/faulty)
+
 demo: ## install what is missing, build, and show the main job on this machine
 	tools/deps build demo
 	$(MAKE) $(PARALLEL) workloads
@@ -38,17 +47,8 @@ demo: ## install what is missing, build, and show the main job on this machine
 test: THIN := --thin
 test: test-all ## install what is missing, then lint and test on every kernel
 
-# A guest leaves a CPU idle. It goes to the patched kernel, whose tests come last, then to lint.
 test-all: ## the same, with the slowest tests, and each on every kernel that suits it
-	tools/deps build demo lab test kernel
-	$(MAKE) $(PARALLEL) test-programs
-	tools/venv true
-	chrt --idle 0 $(MAKE) kernel-then-lint >$(BUILD)/lint.log 2>&1 & job=$$!; \
-		$(PYTEST) tests $(THIN) $(ARGS); status=$$?; \
-		wait $$job || { cat $(BUILD)/lint.log; exit 1; }; exit $$status
-
-kernel-then-lint: $(if $(ARGS),,kernel)
-	$(MAKE) $(PARALLEL) lint kernel-lint
+	MAKE='$(MAKE)' PARALLEL='$(PARALLEL)' tests/run $(THIN) $(ARGS)
 
 quick: ## unit and command-line tests, and live ones on this machine's kernel
 	tools/deps build demo test
@@ -78,4 +78,4 @@ format: ## reformat the C and Python files
 	$(call llvm,clang-format) -i $(C_FILES)
 	tools/venv ruff format --quiet .
 
-.PHONY: workloads test-programs demo test test-all kernel-then-lint quick lint format
+.PHONY: workloads test-programs sanitized-programs demo test test-all quick lint format

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 FUZZ_SECONDS ?= 60
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+REPLAYS := $(FUZZ_TARGETS:%=$(BUILD)/replay-%)
 
 wrap = $(foreach name,$(1),-Wl,--wrap=$(name))
 %-netlink: WRAPPED := genl_connect genl_ctrl_resolve nl_send_auto nla_get_u32
@@ -15,7 +15,7 @@ $(BUILD)/replay-%: tests/fuzz/%.c tests/fuzz/replay/main.c tests/fuzz/fuzz.h $(B
 	$(CC) $(C_OPTIONS) $(CFLAGS) -fsanitize=leak -o $@ $(filter %.c %.a,$^) \
 		$(call wrap,$(WRAPPED)) $(LDLIBS)
 
-test-programs: $(FUZZ_TARGETS:%=$(BUILD)/replay-%)
+test-programs: $(REPLAYS)
 
 fuzz: all ## fuzz each reader of outside input for FUZZ_SECONDS, under ASan and UBSan
 	tools/deps build fuzz

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import pytest
 from support import ROOT
 
+pytestmark = pytest.mark.unsanitized
+
 SECOND_NS = 10**9
 YEAR_S = 366 * 86400
 

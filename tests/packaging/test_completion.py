@@ -55,7 +55,9 @@ def home(tmp_path_factory):
     return path
 
 
-@pytest.fixture(scope="module", params=SHELLS)
+@pytest.fixture(
+    scope="module", params=[pytest.param(name, marks=pytest.mark.unsanitized) for name in SHELLS]
+)
 def shell(request, prefix, home):
     command, setup = SHELLS[request.param]
     (home / ".setup").write_text(f"{setup}\nPS1='<ready>'\n")

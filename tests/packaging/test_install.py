@@ -12,6 +12,9 @@ def files_under(directory):
     return {str(path.relative_to(directory)) for path in directory.rglob("*") if path.is_file()}
 
 
+pytestmark = pytest.mark.unsanitized
+
+
 def test_install_stages_under_destdir_and_uninstall_takes_only_its_own(run, tmp_path, helps):
     stage = tmp_path / "a stage"
     where = [f"DESTDIR={stage}", "PREFIX=/opt/sp"]

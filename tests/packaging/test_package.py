@@ -12,7 +12,7 @@ import pytest
 from support import ROOT, kernels, machines
 from support.records import Recording
 
-pytestmark = [pytest.mark.slow, pytest.mark.boots]
+pytestmark = [pytest.mark.slow, pytest.mark.unsanitized]
 
 
 @pytest.fixture(scope="module")

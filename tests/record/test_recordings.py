@@ -170,7 +170,7 @@ def test_a_long_read_shows_its_progress_on_a_terminal_only(terminal):
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=theirs,
-        env={"TERM": "xterm"},
+        env=os.environ | {"TERM": "xterm"},
     ) as reader:
         # More than a pipe holds, so that the read has begun before the pause.
         reader.stdin.write(LINES[0] + b"\n" * 2**18)

@@ -11,14 +11,15 @@ import time
 
 import pytest
 from commands.report.flood import flood
-from support import BUILD
+from support import BUILD, SANITIZED
 from support.made import calls, queue
 from support.records import replay
 
 pytestmark = pytest.mark.slow
 
-# The program's own code and libraries take under 10 MB more.
-LIMITED = ["prlimit", f"--data={90 * 10**6}", BUILD / "slowpath"]
+# The program's own code and libraries take under 10 MB more. ASan reserves terabytes, so that run
+# checks the full tables for faults, and the other checks their size.
+LIMITED = ["prlimit", f"--data={'unlimited' if SANITIZED else 90 * 10**6}", BUILD / "slowpath"]
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +36,7 @@ def test_progress_is_shown_on_a_terminal_while_reading_goes_on(run):
     terminal, its_end = pty.openpty()
     streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": its_end}
     command = [BUILD / "slowpath", "report", "-"]
-    with subprocess.Popen(command, env={"TERM": "xterm"}, **streams) as process:
+    with subprocess.Popen(command, env=os.environ | {"TERM": "xterm"}, **streams) as process:
         process.stdin.write(header)
         deadline = time.monotonic() + 60
         while not select.select([terminal], [], [], 0.01)[0]:

@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The end of make test's output."""
+
+import json
+
+from support import tally
+
+
+def test_runs_are_added_up_and_one_that_left_no_results_is_a_failure(tmp_path):
+    tests = {"a": ("passed", 2), "b": ("passed", 9), "c": ("skipped", 0), "d": ("left out", 0)}
+    paths = [tmp_path / f"{name}.json" for name in ("one", "two", "killed")]
+    paths[0].write_text(json.dumps(tests))
+    paths[1].write_text(json.dumps({"a": ("failed", 0.1)}))
+    assert tally.summary(tally.read(paths)).splitlines()[1:] == [
+        "   9.0 s  one: b",
+        "   2.0 s  one: a",
+        "FAILED two: a",
+        "FAILED killed: did not end",
+        "2 passed, 2 failed, 1 skipped, 1 left out",
+    ]
