@@ -29,6 +29,8 @@ FEATURES = {
     # A distribution's drivers and filesystems, which can be loaded and unloaded.
     "modules": "[ -e /proc/modules ] && [ -e /lib/modules/$(uname -r)/modules.dep ]",
     "multigrain_stamps": in_btf("ktime_get_coarse_real_ts64_mg"),
+    # The virtio driver says which NAPI instance serves which queue.
+    "numbered_queues": """slowpath tune --json --interface eth0 | grep -q '"queue":'""",
     # A task can be preempted inside a tracepoint's program, and others then skip that program.
     # Only a race would show that, so this looks for the RCU rework that came with it.
     "preemptible_tracepoints": "grep -qaP '\\0rcu_tasks_trace_srcu_struct' /sys/kernel/btf/vmlinux",
@@ -36,11 +38,11 @@ FEATURES = {
     "vsyscall_page": "grep -qF '[vsyscall]' /proc/self/maps",
     "x32": in_btf("x32_sys_call"),
 }
-GUESTS_ONLY = {"ftrace_switch"}
+GUESTS_ONLY = {"ftrace_switch", "numbered_queues"}
 
 DEBIAN = "io_uring lockdown modules"
 SINCE_6_12 = "bpf_loop epoll_busy_poll exec_joins_timens"
-SINCE_6_13 = f"{SINCE_6_12} irq_suspension multigrain_stamps"
+SINCE_6_18 = f"{SINCE_6_12} irq_suspension multigrain_stamps numbered_queues"
 
 # Oldest first.
 KERNELS = {
@@ -49,8 +51,8 @@ KERNELS = {
         "5.10": f"{DEBIAN} ftrace_switch",
         "6.1": f"{DEBIAN} bpf_loop ftrace_switch x32",
         "6.12": f"{DEBIAN} {SINCE_6_12} ftrace_switch x32",
-        "6.18": f"{DEBIAN} {SINCE_6_13} ftrace_switch x32",
-        "7.x": f"{DEBIAN} {SINCE_6_13} preemptible_tracepoints x32",
+        "6.18": f"{DEBIAN} {SINCE_6_18} ftrace_switch x32",
+        "7.x": f"{DEBIAN} {SINCE_6_18} preemptible_tracepoints x32",
         "patched": f"{SINCE_6_12} fault_switches ftrace_switch irq_suspension series vsyscall_page",
     }.items()
 }

@@ -77,6 +77,8 @@ def kernel_parameters(machine: Machine, mode: str) -> str:
         "mitigations=off",
         "cryptomgr.notests",
         "no_timer_check",
+        # As Debian builds its kernels, so that the patched one is no different.
+        "sysctl.kernel.dmesg_restrict=1",
         # Debian turns this on. It ages pages in the background, and each time the emulator
         # must walk their tables again.
         "damon_stat.enabled=0",

@@ -7,7 +7,7 @@ import time
 
 import pytest
 from support import live
-from support.kernels import native_only, needs, one_kernel
+from support.kernels import native_only, needs
 from support.live import CLOCKSOURCE
 from support.records import slowpath
 
@@ -103,8 +103,7 @@ def test_hostile_names_stay_inert_in_top(guest):
     assert top.tmux("display-message -p '#{pane_title}'") == title
 
 
-@needs("irq_suspension")
-@one_kernel
+@needs("irq_suspension", "numbered_queues")
 def test_top_shows_a_slow_clocksource_its_victims_and_a_queue(guest):
     live.restore_clocksource(guest)
     guest.afterwards("napiset eth0 0 0 0")

@@ -49,8 +49,7 @@ def test_a_kernel_without_suspension_says_so_and_does_what_it_can(guest):
     assert shown.stdout.split() == ["100", "0"]
 
 
-@needs("irq_suspension")
-@one_kernel
+@needs("irq_suspension", "numbered_queues")
 def test_a_numbered_queue_is_restored_once_its_link_is_back(guest):
     guest.afterwards("ip link set eth0 up; slowpath tune --undo")
     tune = "slowpath tune --json --interface eth0"
