@@ -143,10 +143,10 @@ def test_n6_waiting_for_traffic_is_not_part_of_a_batch(guest):
 @needs("irq_suspension")
 @one_kernel
 def test_n7_epoll_wait_with_timeout_0_suspends_but_never_polls(guest):
-    run = serve(guest, TUNED, "bursts 1 timeout_ms 0")
+    run = live.lossless(lambda: serve(guest, TUNED, "bursts 1 timeout_ms 0"))
     (verdict,) = findings(run, ENGAGED, "never_polls")
     assert "suspends this queue but never polls or resumes it" in verdict["reason"]
-    assert verdict["result"] == "fail" or run.end["lost"]
+    assert verdict["result"] == "fail"
 
 
 @native_only

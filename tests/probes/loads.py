@@ -28,8 +28,7 @@ def assert_accounted_for(run, counted, made):
     """Both are counts by key. Nothing is made up, and what is missing is reported as lost."""
     assert not Counter(counted) - Counter(made)
     assert sum(made.values()) - sum(counted.values()) <= run.end["lost"], run.of("loss")
-    if not run.of("loss", cause="preempted"):
-        assert not run.end["lost"], run.of("loss")
+    assert run.of("loss") == run.of("loss", cause="preempted")
 
 
 def clock_calls(guest, each):
@@ -57,8 +56,9 @@ def processes(guest, count):
     made = [1 + n % 5 for n in range(count)]
     assert_accounted_for(run, {"calls": sum(calls.values())}, {"calls": sum(made)})
     assert len({pid for _, pid in calls}) < int(run.stderr.split()[0])
-    if not run.end["lost"]:
-        assert [calls[process] for process in sorted(calls)] == made
+    # In order, each count fits a process of its own. With nothing lost, that makes them equal.
+    remaining = iter(made)
+    assert all(any(calls[process] <= n for n in remaining) for process in sorted(calls))
     evidence = run.verdict("vdso-fallbacks")["evidence"]
     assert evidence["calls"] == sum(calls.values())
     # Processes that shared a pid must not be taken for one.
@@ -119,7 +119,8 @@ def napi_instances(guest, count):
     for record in run.of("napi.activity", net_ns=net_ns):
         received[record["napi_id"]] += record["packets_softirq"]
     assert_accounted_for(run, {"packets": received.total()}, {"packets": packets})
-    assert len(received) == count and (min(received.values()) >= 20 or run.end["lost"])
+    assert len(received) == count
+    assert sum(max(20 - each, 0) for each in received.values()) <= run.end["lost"]
     removed = [r["napi_id"] for r in run.of("napi.settings", net_ns=net_ns, removed=True)]
     assert sorted(removed) == sorted(received)
     return run

@@ -3,7 +3,7 @@
 
 import pytest
 from support import live
-from support.kernels import native_only, needs, one_kernel
+from support.kernels import lacks, native_only, needs, oldest_kernel, one_kernel
 from support.live import CLOCKSOURCE
 
 from probes import loads
@@ -34,13 +34,15 @@ def test_napi_instances_that_come_and_go(guest):
     loads.napi_instances(guest, 25)
 
 
-@one_kernel
+@lacks("series")
+@oldest_kernel
 @pytest.mark.parametrize(("attach", "how"), [("auto", ""), ("tracepoint", "stopped")])
 def test_two_hundred_clocksource_switches(guest, attach, how):
     loads.clocksource_switches(guest, 200, f"--probe clock --attach {attach}", how)
 
 
-@one_kernel
+@lacks("series")
+@oldest_kernel
 def test_switches_that_the_kernel_log_lost_are_no_all_clear(guest):
     live.restore_clocksource(guest)
     script = f"""
@@ -92,13 +94,16 @@ def test_a_full_ring_buffer_is_reported_and_then_recovers(guest):
     script = """
         stopped churn offsets 20000
         until sed 1d records | grep -q ring_full; do sleep 0.02; done
-        shifted 5 6 fork true; rm records
+        until sed 1d records | grep -q 'timens.offsets.*"comm":"shifted"'; do
+            shifted 5 6 fork true; sleep 0.1
+        done
+        rm records
     """
     run = loads.check(guest, script, "--probe timens --interval 50ms -o records")
     seen = len(run.of("timens.offsets", comm="churn"))
     assert 5000 < seen < 20000 <= seen + run.end["lost"]
     assert seen + run.total("loss", "count", cause="ring_full") <= 20000
-    assert run.of("timens.offsets", comm="shifted") or run.of("loss", cause="preempted")
+    assert run.of("timens.offsets", comm="shifted")
     assert (run.verdict("timens-consistent")["result"], run.status) == ("unknown", 3)
 
 

@@ -143,7 +143,7 @@ CONTAINER = "unshare --pid --fork --mount-proc --net --ipc --uts --cgroup --time
 @native
 def test_from_a_container_the_whole_host_is_seen(guest):
     split = "unshare --pid --fork sh -c 'shifted 5 6 setns sh -c \"echo; cat\"; true'"
-    done = guest.run(f"""
+    script = f"""
         rm -f stay ready inside; mkfifo stay ready; exec 3<>stay 4<>ready
         {split} <stay >&4 3>&- & read -ru4
         {CONTAINER} slowpath check --json -o inside >/dev/null 3>&- & container=$!
@@ -152,12 +152,12 @@ def test_from_a_container_the_whole_host_is_seen(guest):
         kill $(grep -l "^PPid:.$container$" /proc/[0-9]*/status 2>/dev/null | cut -d/ -f3)
         wait $container || true
         exec 3>&-; wait; cat inside
-    """)
-    run = Recording(done)
+    """
+    run = live.lossless(lambda: Recording(guest.run(script)), at_most=999)
     outsider = {
         record["pid"]: record["count"] for record in run.of("vdso.syscalls", comm="outsider")
     }
-    assert run.end["lost"] or set(outsider) == {int(done.stderr)}
+    assert set(outsider) == {int(run.stderr)}
     assert run.end["lost"] + run.total("vdso.syscalls", "count", comm="outsider") >= 1000
     splits = run.of("verdict", rule="timens-consistent", result="fail")
     assert 6 in [verdict["evidence"]["boottime_gap_ns"] for verdict in splits]

@@ -88,8 +88,9 @@ def test_capabilities_are_enough_without_root(guest):
     capabilities = "-all,+bpf,+perfmon"
     guest.run("chmod 777 .; cp $(command -v slowpath clockreads) .")
     nobody = f"setpriv --reuid 65534 --inh-caps {capabilities} --ambient-caps {capabilities}"
-    run = Recording(guest.run(f"{nobody} ./slowpath trace --json -- ./clockreads {READS}"))
-    assert callers(run) == {"clockreads"} or run.end["lost"]
+    command = f"{nobody} ./slowpath trace --json -- ./clockreads {READS}"
+    run = live.lossless(lambda: Recording(guest.run(command)), at_most=9)
+    assert callers(run) == {"clockreads"}
 
 
 @native_only

@@ -30,18 +30,23 @@ def check(guest, script, options="", before="", policy=None):
     return live
 
 
+def lossless(attempt, at_most=0):
+    """The first run that lost no more events than this. `attempt` makes a run."""
+    for _ in range(6):
+        run = attempt()
+        if run.end["lost"] <= at_most:
+            return run
+    pytest.fail(f"every run lost events: {run.of('loss')}")
+
+
 def check_lossless(guest, script, options="", before="", policy=None):
     """For exact counts, which slowpath promises only of a run that reports no loss.
 
     From 7.0 the kernel skips a BPF program on a CPU where a task was preempted inside it. A CPU
     of its own makes that rare for the script, and a run that it still happens to is repeated.
     """
-    for _ in range(6):
-        pinned = f"exec taskset -c 1 bash -ec {shlex.quote(script)}"
-        run = check(guest, pinned, options, f"{before} taskset -c 0", policy)
-        if not run.end["lost"]:
-            return run
-    pytest.fail(f"every run lost events: {run.of('loss')}")
+    pinned = f"exec taskset -c 1 bash -ec {shlex.quote(script)}"
+    return lossless(lambda: check(guest, pinned, options, f"{before} taskset -c 0", policy))
 
 
 def restore_clocksource(guest):

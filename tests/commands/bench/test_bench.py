@@ -30,7 +30,10 @@ def test_every_clock_is_measured_without_privileges(guest):
     assert host["CLOCK_MONOTONIC_COARSE", "vdso"]["resolution_ns"] >= 10**6
     assert host["gettimeofday", "vdso"]["step_ns"] % 1000 == 0
     shifted = rows(run, time_namespace=True)
-    assert shifted.keys() == host.keys() or run.of("bench.host")[0]["no_namespace"]
+    # Some hosts let no ordinary user make a namespace, and bench must then say so.
+    may = guest.run("setpriv --reuid 65534 unshare --user --time true", check=False).returncode == 0
+    assert shifted.keys() == (host.keys() if may else set())
+    assert ("no_namespace" in run.of("bench.host")[0]) != may
     assert replay(run.text).of("bench.clock") == run.of("bench.clock")
 
 

@@ -2,7 +2,6 @@
 """Options, and where the document goes."""
 
 import json
-import os
 import re
 import signal
 import subprocess
@@ -10,6 +9,7 @@ import time
 
 import pytest
 from support import BUILD
+from support.kernels import native_only
 from support.made import HOSTILE, output
 from support.records import slowpath
 
@@ -89,17 +89,20 @@ def test_an_interrupted_read_leaves_the_older_file(tmp_path):
     assert page.read_text() == "older" and list(tmp_path.iterdir()) == [page]
 
 
-def test_ones_own_link_is_followed_and_anothers_is_not(run, tmp_path):
+def test_ones_own_link_is_followed(run, tmp_path):
     link, target = tmp_path / "latest.txt", tmp_path / "target"
     target.write_text("older")
     link.symlink_to(target.name)
-    if not os.geteuid():
-        os.lchown(link, 54321, -1)
-        assert "another user's" in slowpath("report", run(), "-o", link).stderr
-        assert target.read_text() == "older"
-        os.lchown(link, 0, -1)
     output("report", run(), "-o", link)
     assert link.is_symlink() and "Timeline" in target.read_text()
+
+
+@native_only
+def test_another_users_link_is_not_followed(guest, run):
+    guest.run("echo older > aimed-at; ln -s aimed-at planted; chown -h 54321 planted")
+    done = guest.run(f"slowpath report {run()} -o planted", check=False)
+    assert done.returncode == 2 and "another user's" in done.stderr
+    assert guest.run("cat aimed-at").stdout == "older\n"
 
 
 def test_standard_input_and_output_can_be_named(incident):
