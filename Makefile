@@ -43,7 +43,7 @@ $(BUILD)/%.o: %.c Makefile
 	mkdir -p $(@D)
 	$(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/src/probes/image.o: $(BUILD)/bpf/typed.o $(BUILD)/bpf/raw.o
+$(BUILD)/src/probes/embedded.o: $(BUILD)/bpf/typed.o $(BUILD)/bpf/raw.o
 
 $(BUILD)/bpf/typed.o: $(BPF_SOURCES:bpf/%.c=$(BUILD)/bpf/typed/%.o)
 $(BUILD)/bpf/raw.o: $(BPF_SOURCES:bpf/%.c=$(BUILD)/bpf/raw/%.o)

@@ -86,7 +86,7 @@ static void vet_source(const struct plan *plan, struct features *features,
 	}
 	for (const struct hook *hook = NULL; (hook = next_hook(plan, source, hook));) {
 		char *obstacle = features_obstacle(
-			features, bpf_program__section_name(program_of(object, hook)));
+			features, bpf_program__section_name(find_program(object, hook->program)));
 
 		/* Most kernels lack the series, which needs no remark. */
 		if (obstacle)
@@ -158,7 +158,7 @@ static struct bpf_object *load(const struct plan *plan, const struct choice *cho
 		for (const struct hook *hook = NULL; (hook = next_hook(plan, source, hook));)
 			enlist(object, hook, &config);
 	}
-	bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata.config"), &config,
+	bpf_map__set_initial_value(find_map(object, ".rodata.config"), &config,
 				   sizeof(config));
 	shrink_idle_maps(object, plan->request->runs, plan->request->run_count);
 	error = bpf_object__load(object);

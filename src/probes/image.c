@@ -6,19 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/text.h"
-
-#define EMBED(name, file)                                     \
-	__asm__(".pushsection .rodata\n"                      \
-		".balign 8\n"                                 \
-		".global " name ", " name "_end\n" name ":\n" \
-		".incbin \"" file "\"\n" name "_end:\n"       \
-		".popsection")
-
-EMBED("bpf_typed", BPF_DIRECTORY "/typed.o");
-EMBED("bpf_raw", BPF_DIRECTORY "/raw.o");
-
-extern const char bpf_typed[], bpf_typed_end[], bpf_raw[], bpf_raw_end[];
+#include "probes/embedded.h"
 
 static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
 {
@@ -31,6 +19,14 @@ void quieten_libbpf(void)
 	libbpf_set_print(print_libbpf);
 }
 
+/* Fatal, since a caller would take a map that is not there for one that is empty. */
+__attribute__((noreturn)) static void exit_on_bad_build(struct text512 fault)
+{
+	log_divert(NULL);
+	log_error("%s; this is a bug in slowpath", fault.text);
+	exit(EXIT_CANNOT_RUN);
+}
+
 struct bpf_object *open_image(bool typed, const char *btf_path)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "slowpath",
@@ -39,15 +35,32 @@ struct bpf_object *open_image(bool typed, const char *btf_path)
 	struct bpf_program *program;
 	struct bpf_object *object;
 
-	object = must_have(bpf_object__open_mem(start, end - start, &options));
+	object = bpf_object__open_mem(start, end - start, &options);
+	if (!object && errno != ENOMEM)
+		exit_on_bad_build(format_text(
+			"libbpf cannot open the BPF programs (set SLOWPATH_DEBUG=1 to see why)"));
+	must_have(object);
 	bpf_object__for_each_program(program, object)
 		bpf_program__set_autoload(program, false);
 	return object;
 }
 
-struct bpf_program *program_of(struct bpf_object *object, const struct hook *hook)
+struct bpf_program *find_program(const struct bpf_object *object, const char *name)
 {
-	return must_have(bpf_object__find_program_by_name(object, hook->program));
+	struct bpf_program *program = bpf_object__find_program_by_name(object, name);
+
+	if (!program)
+		exit_on_bad_build(format_text("there is no BPF program named %s", name));
+	return program;
+}
+
+struct bpf_map *find_map(const struct bpf_object *object, const char *name)
+{
+	struct bpf_map *map = bpf_object__find_map_by_name(object, name);
+
+	if (!map)
+		exit_on_bad_build(format_text("there is no BPF map named %s", name));
+	return map;
 }
 
 static bool handles_entry(const struct bpf_program *program)
@@ -57,17 +70,16 @@ static bool handles_entry(const struct bpf_program *program)
 
 struct bpf_program *carrier_of(struct bpf_object *object, const struct hook *hook)
 {
-	struct bpf_program *program = program_of(object, hook);
+	struct bpf_program *program = find_program(object, hook->program);
 
 	if (!hook->syscalls)
 		return program;
-	return bpf_object__find_program_by_name(object, handles_entry(program) ? "dispatch_enter"
-									       : "dispatch_exit");
+	return find_program(object, handles_entry(program) ? "dispatch_enter" : "dispatch_exit");
 }
 
 void enlist(struct bpf_object *object, const struct hook *hook, struct config *config)
 {
-	struct bpf_program *program = program_of(object, hook);
+	struct bpf_program *program = find_program(object, hook->program);
 	__u8 *handled = handles_entry(program) ? config->handled_on_entry : config->handled_on_exit;
 
 	bpf_program__set_autoload(program, true);
@@ -95,9 +107,8 @@ void shrink_idle_maps(struct bpf_object *object, const struct probe_run *runs, s
 
 int register_handler(struct bpf_object *object, const struct hook *hook)
 {
-	struct bpf_program *program = program_of(object, hook);
-	int handlers = bpf_object__find_map_fd_by_name(
-		object, handles_entry(program) ? "enter_handlers" : "exit_handlers");
+	struct bpf_program *program = find_program(object, hook->program);
+	int handlers = bpf_map__fd(find_map(object, handles_entry(program) ? "enter_handlers" : "exit_handlers"));
 	int fd = bpf_program__fd(program);
 	struct bpf_prog_info info = { 0 };
 

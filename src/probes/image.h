@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The BPF programs, linked into one object for kernels with BTF and one for those without. */
+/* Open the BPF object, find its programs and maps, and choose which of them are loaded. */
 #ifndef PROBES_IMAGE_H
 #define PROBES_IMAGE_H
 
@@ -10,7 +10,9 @@
 /* No program is yet set to load. btf_path may be NULL. */
 struct bpf_object *open_image(bool typed, const char *btf_path);
 
-struct bpf_program *program_of(struct bpf_object *object, const struct hook *hook);
+/* These exit, with a message that gives the name, if the object has no such program or map. */
+struct bpf_program *find_program(const struct bpf_object *object, const char *name);
+struct bpf_map *find_map(const struct bpf_object *object, const char *name);
 
 /* The program that is really attached: for a system call's handler, the dispatcher. */
 struct bpf_program *carrier_of(struct bpf_object *object, const struct hook *hook);

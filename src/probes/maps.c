@@ -11,11 +11,13 @@
 #include <unistd.h>
 
 #include "bpf/timens.h"
+#include "probes/image.h"
+
 #define BATCH_ENTRIES 256
 
 static struct bpf_map *map_named(const struct attachment *bpf, const char *name)
 {
-	return must_have(bpf_object__find_map_by_name(bpf->object, name));
+	return find_map(bpf->object, name);
 }
 
 int map_fd(const struct attachment *bpf, const char *name)
@@ -77,8 +79,10 @@ int map_clear(const struct attachment *bpf, const char *name)
 
 struct attached_program *program_named(const struct attachment *bpf, const char *name)
 {
+	const struct bpf_program *program = find_program(bpf->object, name);
+
 	for (size_t i = 0; i < bpf->program_count; i++)
-		if (!strcmp(bpf_program__name(bpf->programs[i].program), name))
+		if (bpf->programs[i].program == program)
 			return &bpf->programs[i];
 	return NULL;
 }
