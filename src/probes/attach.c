@@ -20,7 +20,7 @@
 
 /* One signal's progress through its sources. */
 struct choice {
-	char name[48];
+	struct text512 name;
 	const struct signal *signal;
 	struct signal_state *state;
 	bool ruled_out[MAX_SOURCES];
@@ -158,8 +158,7 @@ static struct bpf_object *load(const struct plan *plan, const struct choice *cho
 		for (const struct hook *hook = NULL; (hook = next_hook(plan, source, hook));)
 			enlist(object, hook, &config);
 	}
-	bpf_map__set_initial_value(find_map(object, ".rodata.config"), &config,
-				   sizeof(config));
+	bpf_map__set_initial_value(find_map(object, ".rodata.config"), &config, sizeof(config));
 	shrink_idle_maps(object, plan->request->runs, plan->request->run_count);
 	error = bpf_object__load(object);
 	if (!error)
@@ -253,7 +252,8 @@ static bool attach_all(struct plan *plan, struct attachment *attachment)
 			int error = hook->syscalls ? register_handler(attachment->object, hook) : 0;
 
 			if (!error)
-				error = attach_program(attachment, carrier, hook, choice->name);
+				error = attach_program(attachment, carrier, hook,
+						       choice->name.text);
 			if (error) {
 				refuse(choice, "cannot attach", bpf_program__section_name(carrier),
 				       error);
@@ -277,8 +277,7 @@ static void list_choices(struct plan *plan)
 
 			choice->signal = &run->probe->signals[i];
 			choice->state = &run->signals[i];
-			snprintf(choice->name, sizeof(choice->name), "%s.%s", run->probe->name,
-				 choice->signal->name);
+			choice->name = format_text("%s.%s", run->probe->name, choice->signal->name);
 		}
 	}
 }

@@ -46,5 +46,5 @@ const struct probe *base_probe_for(const struct session_options *options)
 bool is_base_program(const struct attached_program *attached)
 {
 	return attached->signals &&
-	       !strncmp(attached->signals, BASE_PROBE_NAME, strlen(BASE_PROBE_NAME));
+	       !strncmp(attached->signals, BASE_PROBE_NAME ".", strlen(BASE_PROBE_NAME "."));
 }

@@ -6,7 +6,7 @@
 #include "probes/attach.h"
 #include "probes/session.h"
 
-#define BASE_PROBE_NAME "groundwork"
+#define BASE_PROBE_NAME "base"
 
 /* Those that these options need. */
 const struct probe *base_probe_for(const struct session_options *options);

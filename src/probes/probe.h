@@ -45,7 +45,7 @@ struct source {
 };
 
 #define MAX_SOURCES 5
-#define MAX_SIGNALS 8
+#define MAX_SIGNALS 32
 
 struct signal {
 	const char *name;
@@ -58,14 +58,24 @@ struct signal {
 	struct source sources[MAX_SOURCES];
 };
 
+/* For a struct probe. An array that a struct probe_run has no room for does not compile. */
+#define SIGNALS(array)                                                                         \
+	.signals = (array),                                                                    \
+	.signal_count =                                                                        \
+		ARRAY_SIZE(array) +                                                            \
+		0 * sizeof(struct {                                                            \
+			_Static_assert(ARRAY_SIZE(array) <= MAX_SIGNALS, "raise MAX_SIGNALS"); \
+			char unused;                                                           \
+		})
+
 struct probe_run;
 
 /* Every function may be NULL. */
 struct probe {
-	const char *name;
+	const char *name; /* events carry its first 8 characters, which must be unique */
 	const char *help;
 	bool by_default;
-	const struct signal *signals;
+	const struct signal *signals; /* set by SIGNALS(), with the count */
 	size_t signal_count;
 	size_t state_size;
 	void (*calibrate)(struct probe_run *run); /* before any program is attached */

@@ -13,7 +13,7 @@ struct session {
 	struct sink *sink;
 	struct session_ops *ops; /* never NULL */
 	struct attachment bpf;
-	struct probe_run *runs; /* run_count of them, and then the groundwork's */
+	struct probe_run *runs; /* run_count of them, and then the base probe's */
 	size_t run_count;
 	volatile struct shared *shared;
 	struct ring_buffer *ring;

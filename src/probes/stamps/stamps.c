@@ -268,8 +268,7 @@ static void release(struct probe_run *run)
 const struct probe stamps_probe = {
 	.name = "stamps",
 	.help = "file timestamps: each mount's granularity, and file changes that leave them the same",
-	.signals = signals,
-	.signal_count = ARRAY_SIZE(signals),
+	SIGNALS(signals),
 	.state_size = sizeof(struct stamps_state),
 	.start = start,
 	.event = event,
