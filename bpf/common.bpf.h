@@ -74,6 +74,9 @@ extern volatile struct shared shared;
 /*
  * These are global functions, which the verifier checks once per program. Such a function
  * cannot take a kernel pointer, so tasks go by address.
+ *
+ * Before Linux 6.8 it is checked even if only dead code calls it. So one that uses a probe's maps,
+ * and that another probe's program calls, is __hidden: the verifier then treats it as static.
  */
 extern int visible_pid(__u64 task_address);
 extern int describe_task(__u64 task_address, struct actor *actor);

@@ -62,7 +62,7 @@ static __always_inline void close_span(struct count_key *key, const __u64 *now_n
 }
 
 /* One interval's span ends where the next begins, so that no time is in both. */
-__noinline int open_cpu_span(const struct count_key *counted)
+__hidden __noinline int open_cpu_span(const struct count_key *counted)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
 	struct cpu_span span = { (__u64)BPF_CORE_READ(task, signal) };

@@ -19,7 +19,7 @@
 /* A chain has at most 32,768 instructions, and each filter counts for five or more. */
 #define MAX_FILTERS 8192
 
-volatile struct filter_data filter_data SEC(".data.filters");
+volatile struct filter_data filter_data SEC(".data.vdso_filters");
 
 static const __u16 clock_calls[] = { CLOCK_CALLS };
 

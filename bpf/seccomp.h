@@ -4,7 +4,7 @@
 
 #include "common.h"
 
-/* The section ".data.filters". */
+/* The section ".data.vdso_filters". */
 struct filter_data {
 	/* When a filter that may answer a clock call without running it was first seen, or 0. */
 	__u64 suspected_ns;

@@ -7,7 +7,7 @@
 /* Walking this many mappings costs about as much as a sample. */
 #define MAPPINGS_PER_CREDIT 32
 
-volatile struct sampling sampling SEC(".data.stacks");
+volatile struct sampling sampling SEC(".data.vdso_stacks");
 
 /* How many pages of code a process had when its mappings were sent in this interval. */
 SPARSE_HASH(struct count_key, __u64, 16384) vdso_stacked SEC(".maps");
@@ -129,16 +129,20 @@ static __always_inline void send_sample(struct vdso_key *key, __u64 ordinal, __u
 	bpf_ringbuf_submit(sample, 0);
 }
 
-/* Kernels before 6.8 verify a global function that nothing calls; the first test spares them. */
+/* Kernels before 6.8 verify a global function that nothing calls; the first test ends that early.
+ */
 __noinline int sample_stack(__u64 regs_address, struct vdso_key *key, __u64 ordinal)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
 	struct mm_struct *mm = BPF_CORE_READ(task, mm);
 	struct pt_regs *regs = (void *)regs_address;
-	volatile __s64 *credit = credit_for(ordinal);
 	__u64 start, end, arguments;
+	volatile __s64 *credit;
 
-	if (!config.stacks || !key || !mm || *credit <= 0)
+	if (!config.stacks || !key || !mm)
+		return 0;
+	credit = credit_for(ordinal);
+	if (*credit <= 0)
 		return 0;
 	__sync_fetch_and_sub(credit, 1);
 	if (!share_mappings(mm, key->process, credit))

@@ -16,7 +16,7 @@ struct {
 			__uint(type, BPF_MAP_TYPE_RINGBUF);
 			__uint(max_entries, 4096);
 		});
-} stack_ring __weak SEC(".maps");
+} vdso_stack_ring __weak SEC(".maps");
 
 extern volatile struct sampling sampling;
 
@@ -30,7 +30,7 @@ extern int send_mappings(struct count_key *process);
 
 static __always_inline void *reserve_message(enum stack_message kind, const __u64 size)
 {
-	void *ring = bpf_map_lookup_elem(&stack_ring, &(__u32){ 0 });
+	void *ring = bpf_map_lookup_elem(&vdso_stack_ring, &(__u32){ 0 });
 	enum stack_message *message = ring ? bpf_ringbuf_reserve(ring, size, 0) : NULL;
 
 	if (message)

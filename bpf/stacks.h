@@ -19,7 +19,7 @@
 /* By the call's ordinal, so that a crowd of light callers cannot use up a heavy one's samples. */
 #define SAMPLE_TIERS 5
 
-/* The section ".data.stacks". */
+/* The section ".data.vdso_stacks". */
 struct sampling {
 	__s64 credit[SAMPLE_TIERS]; /* in samples; the loader tops it up */
 	__u32 salt;

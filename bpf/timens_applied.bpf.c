@@ -98,7 +98,7 @@ int BPF_PROG(timens_series_deadline, struct time_namespace *ns, int clock_id, __
 
 __u64 initial_timens_address;
 
-__noinline int count_shifted_read(int clock_id)
+__hidden __noinline int count_shifted_read(int clock_id)
 {
 	struct task_struct *task = current_task();
 

@@ -110,8 +110,9 @@ static int vet_sources(struct plan *plan)
 	plan->kernel_btf = features.kernel_btf;
 	plan->compat = features_has(&features, COMPAT_FUNCTION);
 	object = open_object(plan);
+	omit_unused_maps(object, plan->request);
 	bpf_object__for_each_map(map, object)
-		plan->map_count++;
+		plan->map_count += bpf_map__autocreate(map);
 	plan->types = extract_kernel_types(&features, bpf_object__btf(object));
 	for (struct choice *choice = plan->choices; choice < plan->choices + plan->count;
 	     choice++) {
@@ -159,7 +160,7 @@ static struct bpf_object *load(const struct plan *plan, const struct choice *cho
 			enlist(object, hook, &config);
 	}
 	bpf_map__set_initial_value(find_map(object, ".rodata.config"), &config, sizeof(config));
-	shrink_idle_maps(object, plan->request->runs, plan->request->run_count);
+	omit_unused_maps(object, plan->request);
 	error = bpf_object__load(object);
 	if (!error)
 		return object;

@@ -71,8 +71,6 @@ int make_config(const struct session_options *options, struct config *config)
 	*config = (struct config){
 		.pid_ns = pid_ns.st_ino,
 		.self = getpid(),
-		.transitions = options->transitions,
-		.stacks = options->stacks,
 	};
 	for (size_t i = 0; !error && i < scope->pid_count; i++) {
 		config->pids[i] = scope->pids[i];

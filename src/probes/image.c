@@ -88,27 +88,47 @@ void enlist(struct bpf_object *object, const struct hook *hook, struct config *c
 		handled[*number % COMPAT_BASE] = true;
 }
 
-/* A hash map's buckets take megabytes even when it is empty. Its name begins with its probe's. */
-void shrink_idle_maps(struct bpf_object *object, const struct probe_run *runs, size_t run_count)
+const struct probe *map_owner(const struct bpf_map *map)
 {
-	for (const struct probe *const *probe = probes; *probe; probe++) {
-		struct text512 prefix = format_text("%s_", (*probe)->name);
-		struct bpf_map *map;
-		bool idle = true;
+	const char *name = bpf_map__name(map);
 
-		for (size_t i = 0; i < run_count; i++)
-			idle &= runs[i].probe != *probe;
-		bpf_object__for_each_map(map, object)
-			if (idle && bpf_map__type(map) == BPF_MAP_TYPE_HASH &&
-			    !strncmp(bpf_map__name(map), prefix.text, strlen(prefix.text)))
-				bpf_map__set_max_entries(map, 1);
+	if (bpf_map__is_internal(map))
+		name = strrchr(name, '.') + 1;
+	for (const struct probe *const *probe = probes; *probe; probe++) {
+		size_t length = strlen((*probe)->name);
+
+		if (!strncmp(name, (*probe)->name, length) &&
+		    (!name[length] || name[length] == '_'))
+			return *probe;
 	}
+	return NULL;
+}
+
+/*
+ * A program's relocations cannot say which maps it needs: those on clock_gettime() refer to two
+ * probes' maps, and struct config decides which code is live. libbpf turns a reference to a map
+ * that is left out into an invalid call, so the verifier proves that no live code has one.
+ */
+void omit_unused_maps(struct bpf_object *object, const struct attach_request *request)
+{
+	struct bpf_map *map;
+
+	bpf_object__for_each_map(map, object) {
+		const struct probe *owner = map_owner(map);
+		bool used = !owner;
+
+		for (size_t i = 0; i < request->run_count; i++)
+			used |= request->runs[i].probe == owner;
+		bpf_map__set_autocreate(map, used);
+	}
+	bpf_map__set_autocreate(find_map(object, ".bss.family"), request->config.pids[0]);
 }
 
 int register_handler(struct bpf_object *object, const struct hook *hook)
 {
 	struct bpf_program *program = find_program(object, hook->program);
-	int handlers = bpf_map__fd(find_map(object, handles_entry(program) ? "enter_handlers" : "exit_handlers"));
+	int handlers = bpf_map__fd(
+		find_map(object, handles_entry(program) ? "enter_handlers" : "exit_handlers"));
 	int fd = bpf_program__fd(program);
 	struct bpf_prog_info info = { 0 };
 

@@ -5,7 +5,7 @@
 
 #include <bpf/libbpf.h>
 
-#include "probes/probe.h"
+#include "probes/attach.h"
 
 /* No program is yet set to load. btf_path may be NULL. */
 struct bpf_object *open_image(bool typed, const char *btf_path);
@@ -17,9 +17,13 @@ struct bpf_map *find_map(const struct bpf_object *object, const char *name);
 /* The program that is really attached: for a system call's handler, the dispatcher. */
 struct bpf_program *carrier_of(struct bpf_object *object, const struct hook *hook);
 
-/* Before loading: have a hook's programs loaded, and cut the maps of the probes that are off. */
+/* The probe whose map is named NAME_*, .data.NAME or .bss.NAME_* and so on; NULL if it is shared.
+ */
+const struct probe *map_owner(const struct bpf_map *map);
+
+/* Before loading: have a hook's programs loaded, and create no map for a probe that is off. */
 void enlist(struct bpf_object *object, const struct hook *hook, struct config *config);
-void shrink_idle_maps(struct bpf_object *object, const struct probe_run *runs, size_t run_count);
+void omit_unused_maps(struct bpf_object *object, const struct attach_request *request);
 
 /* After loading: give a hook's system calls to its program. */
 int register_handler(struct bpf_object *object, const struct hook *hook);

@@ -78,6 +78,8 @@ struct probe {
 	const struct signal *signals; /* set by SIGNALS(), with the count */
 	size_t signal_count;
 	size_t state_size;
+	/* Set the probe's own part of what the BPF programs are loaded with. */
+	void (*configure)(const struct probe_run *run, struct config *config);
 	void (*calibrate)(struct probe_run *run); /* before any program is attached */
 	/* After attaching, before the header: may refuse to run, and emits nothing. */
 	int (*prepare)(struct probe_run *run);

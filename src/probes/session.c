@@ -136,9 +136,13 @@ static int open_session(struct session *session)
 
 	if (!error)
 		error = require_tracing_privileges();
-	for (size_t i = 0; !error && i < session->run_count; i++)
-		if (session->runs[i].probe->calibrate)
-			session->runs[i].probe->calibrate(&session->runs[i]);
+	for (struct probe_run *run = session->runs;
+	     !error && run < session->runs + session->run_count; run++) {
+		if (run->probe->configure)
+			run->probe->configure(run, &request.config);
+		if (run->probe->calibrate)
+			run->probe->calibrate(run);
+	}
 	if (!error)
 		error = attach(&request, &session->bpf);
 	if (!error)

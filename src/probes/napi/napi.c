@@ -115,6 +115,11 @@ static bool look_for_interface(void *context, const void *key, const void *value
 	return false;
 }
 
+static void configure(const struct probe_run *run, struct config *config)
+{
+	config->transitions = run->options->transitions;
+}
+
 static int prepare(struct probe_run *run)
 {
 	struct interface_search search = { .interface = run->options->scope.interface };
@@ -196,6 +201,7 @@ const struct probe napi_probe = {
 	.by_default = true,
 	SIGNALS(signals),
 	.state_size = sizeof(struct napi_state),
+	.configure = configure,
 	.prepare = prepare,
 	.start = start,
 	.event = event,

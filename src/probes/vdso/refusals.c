@@ -15,7 +15,7 @@ void refusals_start(struct probe_run *run, struct refusals *refusals, const stru
 {
 	if (!source)
 		return;
-	refusals->filters = map_section(run->bpf, ".data.filters");
+	refusals->filters = map_section(run->bpf, ".data.vdso_filters");
 	if (!refusals->filters) {
 		probe_fail(run, fail(ENOMEM, "cannot map the state of seccomp filters: %s",
 				     strerror(errno)));
@@ -60,5 +60,5 @@ void refusals_update(struct probe_run *run, struct refusals *refusals)
 
 void refusals_release(struct probe_run *run, struct refusals *refusals)
 {
-	unmap_section(run->bpf, ".data.filters", (void *)refusals->filters);
+	unmap_section(run->bpf, ".data.vdso_filters", (void *)refusals->filters);
 }

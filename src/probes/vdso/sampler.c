@@ -98,10 +98,10 @@ int sampler_open(struct probe_run *run, struct sampler **opened)
 		bpf_map_create(BPF_MAP_TYPE_RINGBUF, "slowpath_stacks", 0, 0, RING_BYTES, NULL);
 	if (sampler->ring_map < 0 ||
 	    !(sampler->ring = ring_buffer__new(sampler->ring_map, take_message, sampler, NULL)) ||
-	    !(sampler->sampling = map_section(run->bpf, ".data.stacks")) ||
+	    !(sampler->sampling = map_section(run->bpf, ".data.vdso_stacks")) ||
 	    !(sampler->shared = map_section(run->bpf, ".data.shared")) ||
-	    bpf_map_update_elem(map_fd(run->bpf, "stack_ring"), &(__u32){ 0 }, &sampler->ring_map,
-				BPF_ANY))
+	    bpf_map_update_elem(map_fd(run->bpf, "vdso_stack_ring"), &(__u32){ 0 },
+				&sampler->ring_map, BPF_ANY))
 		return fail(ENOMEM, "cannot set up the buffer for stacks: %s; run without --stacks",
 			    strerror(errno));
 	for (int tier = 0; tier < SAMPLE_TIERS; tier++)
@@ -274,7 +274,7 @@ void sampler_close(struct sampler *sampler)
 		return;
 	hash_map_clear(&sampler->profiles, release_profile);
 	spaces_release(&sampler->spaces);
-	unmap_section(sampler->run->bpf, ".data.stacks", (void *)sampler->sampling);
+	unmap_section(sampler->run->bpf, ".data.vdso_stacks", (void *)sampler->sampling);
 	unmap_section(sampler->run->bpf, ".data.shared", (void *)sampler->shared);
 	ring_buffer__free(sampler->ring);
 	if (sampler->ring_map >= 0)

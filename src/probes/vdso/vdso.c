@@ -183,6 +183,11 @@ static void allow_samples(struct probe_run *run)
 	probe_after(run, SAMPLER_REFILL_NS, allow_samples);
 }
 
+static void configure(const struct probe_run *run, struct config *config)
+{
+	config->stacks = run->options->stacks;
+}
+
 static void calibrate(struct probe_run *run)
 {
 	measure_bare_costs(&((struct vdso_state *)run->state)->costs);
@@ -344,6 +349,7 @@ const struct probe vdso_probe = {
 	.by_default = true,
 	SIGNALS(signals),
 	.state_size = sizeof(struct vdso_state),
+	.configure = configure,
 	.calibrate = calibrate,
 	.prepare = prepare,
 	.start = start,
