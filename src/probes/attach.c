@@ -29,9 +29,10 @@ struct choice {
 struct plan {
 	const struct attach_request *request;
 	struct choice *choices;
-	size_t count, map_count;
+	size_t count;
+	size_t descriptors; /* that loading takes, apart from the programs' */
 	bool kernel_btf, compat;
-	int types; /* from extract_kernel_types(); negative to have libbpf search them all */
+	int types; /* from write_reduced_btf(); negative to have libbpf search them all */
 };
 
 static struct bpf_object *open_object(const struct plan *plan)
@@ -71,10 +72,12 @@ static void rule_out(struct choice *choice, const struct source *source, const c
 	choose_next(choice);
 }
 
-static void vet_source(const struct plan *plan, struct features *features,
-		       struct bpf_object *object, struct choice *choice,
-		       const struct source *source)
+static void check_source(const struct plan *plan, struct features *features,
+			 struct bpf_object *object, struct choice *choice,
+			 const struct source *source)
 {
+	struct kernel_module *module = features_module(features, choice->signal->module);
+
 	if ((source->mechanism == BY_FENTRY && !plan->request->allow_fentry) ||
 	    (source->mechanism == BY_SERIES && !plan->kernel_btf)) {
 		rule_out(choice, source, NULL);
@@ -86,7 +89,8 @@ static void vet_source(const struct plan *plan, struct features *features,
 	}
 	for (const struct hook *hook = NULL; (hook = next_hook(plan, source, hook));) {
 		char *obstacle = features_obstacle(
-			features, bpf_program__section_name(find_program(object, hook->program)));
+			features, module,
+			bpf_program__section_name(find_program(object, hook->program)));
 
 		/* Most kernels lack the series, which needs no remark. */
 		if (obstacle)
@@ -97,8 +101,34 @@ static void vet_source(const struct plan *plan, struct features *features,
 	}
 }
 
+static void check_signal(const struct plan *plan, struct features *features,
+			 struct bpf_object *object, struct choice *choice)
+{
+	const struct signal *signal = choice->signal;
+	struct kernel_module *module = features_module(features, signal->module);
+	bool lacking = signal->needs && !features_has(features, module, signal->needs);
+	const char *unavailable = module ? module->unavailable : NULL;
+
+	/* A wrong name must show on every kernel, not only where its source is the best. */
+	for (size_t i = 0; i < MAX_SOURCES; i++)
+		for (const struct hook *hook = signal->sources[i].hooks; hook && hook->program;
+		     hook++)
+			find_program(object, hook->program);
+	/* A module that cannot be searched may well have the feature. */
+	choice->state->absent = lacking && !unavailable;
+	choose_next(choice);
+	for (const struct source *checked = NULL;
+	     choice->state->source && choice->state->source != checked;) {
+		checked = choice->state->source;
+		if (lacking)
+			rule_out(choice, checked, unavailable);
+		else
+			check_source(plan, features, object, choice, checked);
+	}
+}
+
 /* Rule out what is sure to fail, since each attempt to load parses the kernel's BTF again. */
-static int vet_sources(struct plan *plan)
+static int check_signals(struct plan *plan)
 {
 	struct features features;
 	struct bpf_object *object;
@@ -107,24 +137,16 @@ static int vet_sources(struct plan *plan)
 
 	if (error)
 		return error;
-	plan->kernel_btf = features.kernel_btf;
-	plan->compat = features_has(&features, COMPAT_FUNCTION);
+	plan->kernel_btf = features.vmlinux;
+	plan->compat = features_has(&features, NULL, COMPAT_FUNCTION);
 	object = open_object(plan);
+	for (size_t i = 0; i < plan->count; i++)
+		check_signal(plan, &features, object, &plan->choices[i]);
+	plan->types = write_reduced_btf(&features, bpf_object__btf(object));
+	plan->descriptors = features.hooks_module ? count_modules_with_btf() : 0;
 	omit_unused_maps(object, plan->request);
 	bpf_object__for_each_map(map, object)
-		plan->map_count += bpf_map__autocreate(map);
-	plan->types = extract_kernel_types(&features, bpf_object__btf(object));
-	for (struct choice *choice = plan->choices; choice < plan->choices + plan->count;
-	     choice++) {
-		choice->state->absent =
-			choice->signal->needs && !features_has(&features, choice->signal->needs);
-		choose_next(choice);
-		for (const struct source *vetted = NULL; choice->state->source != vetted;) {
-			vetted = choice->state->source;
-			if (vetted)
-				vet_source(plan, &features, object, choice, vetted);
-		}
-	}
+		plan->descriptors += bpf_map__autocreate(map);
 	bpf_object__close(object);
 	features_close(&features);
 	return 0;
@@ -136,7 +158,7 @@ static int vet_sources(struct plan *plan)
  */
 static int require_descriptors(const struct plan *plan)
 {
-	size_t count = plan->map_count + SPARE_DESCRIPTORS;
+	size_t count = plan->descriptors + SPARE_DESCRIPTORS;
 
 	for (size_t i = 0; i < plan->count; i++)
 		for (const struct hook *hook = NULL;
@@ -179,7 +201,8 @@ static void refuse(struct choice *choice, const char *what, const char *program,
 	free(why);
 }
 
-/* libbpf loads an object whole or not at all, so find the culprits by loading each alone. */
+/* libbpf loads an object whole or not at all, so find the sources that fail by loading each alone.
+ */
 static int isolate_failure(struct plan *plan)
 {
 	struct bpf_object *object;
@@ -297,6 +320,26 @@ static int require_some_program(const struct plan *plan, const struct attachment
 	return 0;
 }
 
+/* One attempt. If it fails without an error, it has ruled out at least one source. */
+static int try_sources(struct plan *plan, struct attachment *attachment)
+{
+	int error = check_signals(plan);
+
+	if (!error)
+		error = require_descriptors(plan);
+	if (!error) {
+		attachment->object = load(plan, plan->choices, plan->count);
+		if (!attachment->object)
+			error = isolate_failure(plan);
+		else if (!attach_all(plan, attachment))
+			detach(attachment);
+	}
+	if (plan->types >= 0)
+		close(plan->types);
+	plan->types = -1;
+	return error;
+}
+
 int attach(const struct attach_request *request, struct attachment *attachment)
 {
 	struct plan plan = { .request = request, .types = -1 };
@@ -305,21 +348,10 @@ int attach(const struct attach_request *request, struct attachment *attachment)
 	quieten_libbpf();
 	list_choices(&plan);
 	error = require_free_descriptors(SPARE_DESCRIPTORS);
-	if (!error)
-		error = vet_sources(&plan);
-	/* Each round that fails rules out at least one source. */
-	while (!error && !(error = require_descriptors(&plan))) {
-		attachment->object = load(&plan, plan.choices, plan.count);
-		if (!attachment->object)
-			error = isolate_failure(&plan);
-		else if (attach_all(&plan, attachment))
-			break;
-		detach(attachment);
-	}
+	while (!error && !attachment->object)
+		error = try_sources(&plan, attachment);
 	if (!error)
 		error = require_some_program(&plan, attachment);
-	if (plan.types >= 0)
-		close(plan.types);
 	free(plan.choices);
 	return error;
 }

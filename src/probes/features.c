@@ -12,46 +12,8 @@
 #include "host/files.h"
 #include "util/base.h"
 
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+#define KERNEL_BTF BTF_DIRECTORY "/vmlinux"
 #define OLDEST_KERNEL "6.1"
-
-static wchar_t digest(const char *name)
-{
-	size_t length = name ? strlen(name) : 0;
-
-	return length ? (wchar_t)(length << 16 | (__u8)name[0] << 8 | (__u8)name[length - 1]) : 0;
-}
-
-static const char *name_of(const struct btf *btf, __u32 id)
-{
-	return btf__name_by_offset(btf, btf__type_by_id(btf, id)->name_off);
-}
-
-/* libbpf's search by name decodes every type of the kernel, which takes milliseconds each time. */
-__u32 features_next_named(struct features *features, const char *name, __u32 after)
-{
-	__u32 types = btf__type_cnt(features->btf);
-	wchar_t *digests = features->digests;
-
-	if (!digests) {
-		digests = features->digests = xalloc(types * sizeof(*digests));
-		for (__u32 id = 1; id < types; id++)
-			digests[id] = digest(name_of(features->btf, id));
-	}
-	for (wchar_t *at = digests + after + 1;
-	     (at = wmemchr(at, digest(name), digests + types - at)); at++)
-		if (same_text(name_of(features->btf, at - digests), name))
-			return at - digests;
-	return 0;
-}
-
-static int find_type(struct features *features, const char *name, unsigned int kind)
-{
-	for (__u32 id = 0; (id = features_next_named(features, name, id));)
-		if (btf_kind(btf__type_by_id(features->btf, id)) == kind)
-			return (int)id;
-	return -ENOENT;
-}
 
 /* The version only explains a failure. An older kernel with enough backports is let try. */
 int explain_old_kernel(void)
@@ -100,7 +62,7 @@ int features_open(struct features *features, const char *btf_path)
 {
 	struct btf *own = btf__parse_raw(KERNEL_BTF);
 
-	*features = (struct features){ .btf = own, .kernel_btf = own };
+	*features = (struct features){ .kernel.btf = own, .vmlinux = own };
 	if (!btf_path && !own && explain_old_kernel())
 		return -ENOTSUP;
 	if (!btf_path && !own)
@@ -110,9 +72,8 @@ int features_open(struct features *features, const char *btf_path)
 			"); boot one built with CONFIG_DEBUG_INFO_BTF=y, or pass --btf FILE with this kernel's types");
 	if (!btf_path)
 		return 0;
-	btf__free(own);
-	features->btf = btf__parse(btf_path, NULL);
-	if (!features->btf || !features_has(features, "task_struct.mm")) {
+	features->kernel.btf = btf__parse(btf_path, NULL);
+	if (!btf_index_has(&features->kernel, "task_struct.mm")) {
 		features_close(features);
 		return fail(
 			EINVAL,
@@ -124,37 +85,30 @@ int features_open(struct features *features, const char *btf_path)
 
 void features_close(struct features *features)
 {
-	btf__free(features->btf);
-	free(features->digests);
+	hash_map_clear(&features->modules, module_close);
+	if (features->vmlinux != features->kernel.btf)
+		btf__free(features->vmlinux);
+	btf_index_release(&features->kernel);
 	*features = (struct features){ 0 };
 }
 
-static bool has_member(const struct btf *btf, int type_id, const char *name)
+struct kernel_module *features_module(struct features *features, const char *name)
 {
-	const struct btf_type *type = type_id > 0 ? btf__type_by_id(btf, type_id) : NULL;
+	struct kernel_module *module;
+	bool fresh;
 
-	for (int i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
-		const struct btf_member *member = btf_members(type) + i;
-
-		if (member->name_off ? same_text(btf__name_by_offset(btf, member->name_off), name)
-				     : has_member(btf, member->type, name))
-			return true;
-	}
-	return false;
+	if (!name)
+		return NULL;
+	module = hash_map_get(&features->modules, name, strlen(name), sizeof(*module), &fresh);
+	if (fresh)
+		module_open(module, name, features->vmlinux);
+	return module;
 }
 
-bool features_has(struct features *features, const char *name)
+bool features_has(struct features *features, struct kernel_module *module, const char *name)
 {
-	const char *dot = strchr(name, '.');
-	char *type;
-	bool found;
-
-	if (!dot)
-		return find_type(features, name, BTF_KIND_FUNC) > 0;
-	type = xasprintf("%.*s", (int)(dot - name), name);
-	found = has_member(features->btf, find_type(features, type, BTF_KIND_STRUCT), dot + 1);
-	free(type);
-	return found;
+	return btf_index_has(&features->kernel, name) ||
+	       (module && btf_index_has(&module->types, name));
 }
 
 int attach_empty_program(enum bpf_attach_type type, int target)
@@ -179,9 +133,9 @@ int attach_empty_program(enum bpf_attach_type type, int target)
 /* On a function that is seldom called. */
 static int try_fentry(struct features *features)
 {
-	int target = find_type(features, "do_adjtimex", BTF_KIND_FUNC), link;
+	int target = (int)btf_index_find(&features->kernel, "do_adjtimex", BTF_KIND_FUNC), link;
 
-	if (target < 0)
+	if (!target)
 		return 0;
 	link = attach_empty_program(BPF_TRACE_FENTRY, target);
 	return link < 0 ? -link : close(link);
@@ -196,7 +150,7 @@ static bool ftrace_is_off(void)
 	return off;
 }
 
-static char *fentry_obstacle(struct features *features, const char *function)
+static char *fentry_obstacle(struct features *features)
 {
 	/* They would attach, and never run. */
 	if (ftrace_is_off())
@@ -208,18 +162,32 @@ static char *fentry_obstacle(struct features *features, const char *function)
 	if (features->fentry_error)
 		return xasprintf("the kernel refuses fentry (%s)",
 				 strerror(features->fentry_error));
-	return features_has(features, function)
-		       ? NULL
-		       : xasprintf("the kernel has no %s() to attach to", function);
+	return NULL;
 }
 
-static char *tracepoint_obstacle(struct features *features, const char *tracepoint)
-{
-	char *type = xasprintf("btf_trace_%s", tracepoint);
-	bool found = find_type(features, type, BTF_KIND_TYPEDEF) > 0;
+/* What a program attaches to. */
+struct attach_target {
+	struct text512 type, description;
+	unsigned int kind;
+	bool by_name; /* so that attaching needs no BTF */
+};
 
-	free(type);
-	return found ? NULL : xasprintf("the kernel has no %s tracepoint", tracepoint);
+static char *target_obstacle(struct features *features, struct kernel_module *module,
+			     const struct attach_target *target)
+{
+	char *obstacle;
+
+	if (btf_index_find(&features->kernel, target->type.text, target->kind))
+		return NULL;
+	if (module && module->unavailable)
+		return xstrdup(module->unavailable);
+	if (!module || !btf_index_find(&module->types, target->type.text, target->kind))
+		return xasprintf("the kernel has no %s", target->description.text);
+	if (target->by_name)
+		return NULL;
+	obstacle = module_attach_obstacle(module);
+	features->hooks_module |= !obstacle;
+	return obstacle;
 }
 
 static bool section_is(const char *section, const char *kind)
@@ -227,17 +195,26 @@ static bool section_is(const char *section, const char *kind)
 	return !strncmp(section, kind, strlen(kind));
 }
 
-char *features_obstacle(struct features *features, const char *section)
+char *features_obstacle(struct features *features, struct kernel_module *module,
+			const char *section)
 {
-	const char *target = strchr(section, '/');
+	const char *slash = strchr(section, '/');
+	struct attach_target target = { .by_name = section_is(section, "raw_tp/") };
 
-	if (!target)
+	if (!slash)
 		return NULL;
-	if (section_is(section, "raw_tp/") || section_is(section, "tp_btf/"))
-		return tracepoint_obstacle(features, target + 1);
-	if (!features->kernel_btf)
+	if (target.by_name || section_is(section, "tp_btf/")) {
+		target.type = format_text("btf_trace_%s", slash + 1);
+		target.description = format_text("%s tracepoint", slash + 1);
+		target.kind = BTF_KIND_TYPEDEF;
+		return target_obstacle(features, module, &target);
+	}
+	if (!features->vmlinux)
 		return xstrdup("fentry and iterators need the kernel's own BTF");
-	if (section_is(section, "fentry/") || section_is(section, "fexit/"))
-		return fentry_obstacle(features, target + 1);
-	return NULL;
+	if (!section_is(section, "fentry/") && !section_is(section, "fexit/"))
+		return NULL;
+	target.type = format_text("%s", slash + 1);
+	target.description = format_text("%s() to attach to", slash + 1);
+	target.kind = BTF_KIND_FUNC;
+	return fentry_obstacle(features) ?: target_obstacle(features, module, &target);
 }

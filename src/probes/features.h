@@ -4,13 +4,16 @@
 #define PROBES_FEATURES_H
 
 #include <linux/bpf.h>
-#include <stdbool.h>
-#include <wchar.h>
+
+#include "probes/modules.h"
+#include "util/hash_map.h"
 
 struct features {
-	struct btf *btf;
-	wchar_t *digests; /* of each type's name, in a form that libc searches quickly */
-	bool kernel_btf;  /* the kernel has its own, so typed programs load */
+	struct btf_index kernel; /* from --btf, or else the kernel's own */
+	struct btf
+		*vmlinux; /* the kernel's own, without which typed programs do not load; or NULL */
+	struct hash_map modules; /* each struct kernel_module that was asked for, by name */
+	bool hooks_module; /* some section's target was found in one, and may be attached to */
 	bool fentry_tried;
 	int fentry_error;
 };
@@ -19,14 +22,15 @@ struct features {
 int features_open(struct features *features, const char *btf_path);
 void features_close(struct features *features);
 
-/* The id of the next type with a name, or 0. Begin after 0. */
-__u32 features_next_named(struct features *features, const char *name, __u32 after);
+/* NULL if name is. The functions below search the kernel first, and then such a module. */
+struct kernel_module *features_module(struct features *features, const char *name);
 
 /* A "function" or a "struct.field". */
-bool features_has(struct features *features, const char *name);
+bool features_has(struct features *features, struct kernel_module *module, const char *name);
 
 /* Why a program in this section cannot attach, from the heap; or NULL if it may. */
-char *features_obstacle(struct features *features, const char *section);
+char *features_obstacle(struct features *features, struct kernel_module *module,
+			const char *section);
 
 /* Once programs have failed to load: report a cause that holds for them all, or return 0. */
 int explain_lockdown(void);

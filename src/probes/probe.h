@@ -50,11 +50,12 @@ struct source {
 struct signal {
 	const char *name;
 	const char *without; /* what is lost if no source attaches */
-	/* A "function" or "struct.field" that kernels with the feature have, and what to say if
-	 * not. */
-	const char *needs;
-	const char *absent;
-	bool minor; /* its source says nothing about how the probe attached */
+	/* As in /sys/module: where to look for the hooks' targets and types that the kernel lacks.
+	 */
+	const char *module;
+	const char *needs;  /* a "function" or "struct.field" that kernels with the feature have */
+	const char *absent; /* what to say on the others */
+	bool minor;	    /* its source says nothing about how the probe attached */
 	struct source sources[MAX_SOURCES];
 };
 

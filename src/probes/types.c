@@ -10,36 +10,35 @@
 
 #include "util/base.h"
 
-struct extract {
-	const struct btf *kernel;
-	struct btf *btf;
-	__u32 *ids; /* by the kernel's id; 0 until the type is copied */
+struct type_copy {
+	const struct btf *from;
+	struct btf *to;
+	__u32 *ids; /* by the id in `from`; 0 until the type is copied */
 	int error;
 };
 
-/* The copy still refers to other types by the kernel's ids. */
-static __u32 copy_type(struct extract *extract, __u32 kernel_id)
+/* The copy still refers to other types by their old ids. */
+static __u32 copy_type(struct type_copy *copy, __u32 from_id)
 {
-	if (kernel_id >= btf__type_cnt(extract->kernel)) {
-		extract->error = -EINVAL;
+	if (from_id >= btf__type_cnt(copy->from)) {
+		copy->error = -EINVAL;
 		return 0;
 	}
-	if (kernel_id && !extract->ids[kernel_id]) {
-		int id = btf__add_type(extract->btf, extract->kernel,
-				       btf__type_by_id(extract->kernel, kernel_id));
+	if (from_id && !copy->ids[from_id]) {
+		int id = btf__add_type(copy->to, copy->from, btf__type_by_id(copy->from, from_id));
 
 		if (id < 0)
-			extract->error = id;
+			copy->error = id;
 		else
-			extract->ids[kernel_id] = id;
+			copy->ids[from_id] = id;
 	}
-	return extract->ids[kernel_id];
+	return copy->ids[from_id];
 }
 
 /* Where a type holds the id of one of its parts, or NULL past the last. Copying moves it. */
-static __u32 *part_of(struct extract *extract, __u32 id, int index)
+static __u32 *part_of(struct type_copy *copy, __u32 id, int index)
 {
-	struct btf_type *type = (struct btf_type *)btf__type_by_id(extract->btf, id);
+	struct btf_type *type = (struct btf_type *)btf__type_by_id(copy->to, id);
 
 	if (btf_is_composite(type))
 		return index < btf_vlen(type) ? &btf_members(type)[index].type : NULL;
@@ -56,15 +55,66 @@ static bool is_relocated_by_name(const struct btf_type *type)
 	       (btf_is_composite(type) || btf_is_any_enum(type) || btf_is_typedef(type));
 }
 
-static void copy_namesakes(struct extract *extract, struct features *features, const char *flavour)
+/* The next type that CO-RE would take for a program's type of this name, or 0. */
+static __u32 next_candidate(struct btf_index *index, const char *name, __u32 id)
+{
+	while ((id = btf_index_next(index, name, id)))
+		if (is_relocated_by_name(btf__type_by_id(index->btf, id)))
+			break;
+	return id;
+}
+
+/* As in libbpf, a module is searched only for what the kernel lacks. */
+static void copy_candidates(struct type_copy *copy, struct btf_index *index,
+			    struct btf_index *kernel, const char *flavour)
 {
 	const char *suffix = strstr(flavour, "___");
 	char *name = must_have(strndup(flavour, suffix ? (size_t)(suffix - flavour) : SIZE_MAX));
 
-	for (__u32 id = 0; (id = features_next_named(features, name, id));)
-		if (is_relocated_by_name(btf__type_by_id(extract->kernel, id)))
-			copy_type(extract, id);
+	if (index == kernel || !next_candidate(kernel, name, 0))
+		for (__u32 id = 0; (id = next_candidate(index, name, id));)
+			copy_type(copy, id);
 	free(name);
+}
+
+/* A struct that is only a part loses its name, or a module's could rival the kernel's. */
+static void copy_parts(struct type_copy *copy, __u32 first_id)
+{
+	__u32 first_part = btf__type_cnt(copy->to);
+
+	for (__u32 id = first_id; id < btf__type_cnt(copy->to); id++) {
+		struct btf_type *type = (struct btf_type *)btf__type_by_id(copy->to, id);
+
+		if (id >= first_part && btf_is_composite(type))
+			type->name_off = 0;
+		for (int index = 0; part_of(copy, id, index); index++) {
+			__u32 part = copy_type(copy, *part_of(copy, id, index));
+
+			*part_of(copy, id, index) = part;
+		}
+	}
+}
+
+static int copy_used_types(struct btf *to, struct btf_index *index, struct btf_index *kernel,
+			   const struct btf *programs)
+{
+	struct type_copy copy = {
+		.from = index->btf,
+		.to = to,
+		.ids = xalloc(btf__type_cnt(index->btf) * sizeof(*copy.ids)),
+	};
+	__u32 first_id = btf__type_cnt(to);
+
+	for (__u32 id = 1; id < btf__type_cnt(programs); id++) {
+		const struct btf_type *type = btf__type_by_id(programs, id);
+
+		if (is_relocated_by_name(type))
+			copy_candidates(&copy, index, kernel,
+					btf__name_by_offset(programs, type->name_off));
+	}
+	copy_parts(&copy, first_id);
+	free(copy.ids);
+	return copy.error;
 }
 
 static int write_to_memory(const struct btf *btf)
@@ -81,31 +131,17 @@ static int write_to_memory(const struct btf *btf)
 	return -ENOSPC;
 }
 
-int extract_kernel_types(struct features *features, const struct btf *programs)
+int write_reduced_btf(struct features *features, const struct btf *programs)
 {
-	struct extract extract = {
-		.kernel = features->btf,
-		.btf = must_have(btf__new_empty()),
-		.ids = xalloc(btf__type_cnt(features->btf) * sizeof(*extract.ids)),
-	};
-	int result;
+	struct btf *reduced = must_have(btf__new_empty());
+	int result = copy_used_types(reduced, &features->kernel, &features->kernel, programs);
 
-	for (__u32 id = 1; id < btf__type_cnt(programs); id++) {
-		const struct btf_type *type = btf__type_by_id(programs, id);
-
-		if (is_relocated_by_name(type))
-			copy_namesakes(&extract, features,
-				       btf__name_by_offset(programs, type->name_off));
-	}
-	for (__u32 id = 1; id < btf__type_cnt(extract.btf); id++) {
-		for (int index = 0; part_of(&extract, id, index); index++) {
-			__u32 copy = copy_type(&extract, *part_of(&extract, id, index));
-
-			*part_of(&extract, id, index) = copy;
-		}
-	}
-	result = extract.error ? extract.error : write_to_memory(extract.btf);
-	btf__free(extract.btf);
-	free(extract.ids);
+	hash_map_for_each(struct kernel_module, module, &features->modules)
+		if (!result && module->types.btf)
+			result = copy_used_types(reduced, &module->types, &features->kernel,
+						 programs);
+	if (!result)
+		result = write_to_memory(reduced);
+	btf__free(reduced);
 	return result;
 }
