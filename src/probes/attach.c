@@ -311,12 +311,13 @@ static int require_some_program(const struct plan *plan, const struct attachment
 	for (size_t i = 0; i < attachment->program_count; i++)
 		if (!is_base_program(&attachment->programs[i]))
 			return 0;
-	for (size_t i = 0; i < plan->count; i++)
-		if (plan->choices[i].state->refused)
+	for (const struct choice *choice = plan->choices; choice < plan->choices + plan->count;
+	     choice++)
+		if (choice->state->refused && !is_base_signal(choice->name.text))
 			return explain_old_kernel()
 				       ?: fail(EPERM,
 					       "no probe can attach (%s); set SLOWPATH_DEBUG=1 to see the kernel's reasons",
-					       plan->choices[i].state->refused);
+					       choice->state->refused);
 	return 0;
 }
 

@@ -43,8 +43,12 @@ const struct probe *base_probe_for(const struct session_options *options)
 	return options->scope.pid_count ? &with_pids : &plain;
 }
 
+bool is_base_signal(const char *name)
+{
+	return !strncmp(name, BASE_PROBE_NAME ".", strlen(BASE_PROBE_NAME "."));
+}
+
 bool is_base_program(const struct attached_program *attached)
 {
-	return attached->signals &&
-	       !strncmp(attached->signals, BASE_PROBE_NAME ".", strlen(BASE_PROBE_NAME "."));
+	return attached->signals && is_base_signal(attached->signals);
 }

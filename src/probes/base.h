@@ -11,6 +11,7 @@
 /* Those that these options need. */
 const struct probe *base_probe_for(const struct session_options *options);
 
+bool is_base_signal(const char *name); /* as "probe.signal" */
 bool is_base_program(const struct attached_program *attached);
 
 #endif
