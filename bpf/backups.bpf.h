@@ -3,7 +3,7 @@
  * While a task is preempted inside a program, the kernel skips that program on its CPU, but no
  * other. So a busy call passes two programs, and each leaves its mark for the thread. A program
  * that finds its own mark knows that its partner was skipped in between. Threads that share a
- * place only erase each other's marks: a call may then stay lost, but is never counted twice.
+ * slot only erase each other's marks: a call may then stay lost, but is never counted twice.
  */
 #ifndef BPF_BACKUPS_BPF_H
 #define BPF_BACKUPS_BPF_H
@@ -11,7 +11,7 @@
 #include "common.bpf.h"
 #include "backups.h"
 
-#define MARK_PLACES 1024
+#define MARK_SLOTS 1024
 
 enum thread_mark {
 	MARK_FENTRY,
@@ -22,7 +22,7 @@ enum thread_mark {
 };
 
 /* Each has a cache line to itself. */
-static volatile __u32 marks[MARK_PLACES][16];
+static volatile __u32 marks[MARK_SLOTS][16];
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -35,17 +35,17 @@ static __always_inline bool has_mark(struct task_struct *task, enum thread_mark 
 {
 	__u32 tid = READ(task, pid);
 
-	return marks[tid % MARK_PLACES][0] == tid * MARKS + mark;
+	return marks[tid % MARK_SLOTS][0] == tid * MARKS + mark;
 }
 
 /* Returns whether the thread had this very mark already. */
 static __always_inline bool leave_mark(struct task_struct *task, enum thread_mark mark)
 {
 	__u32 tid = READ(task, pid), own = tid * MARKS + mark;
-	volatile __u32 *place = marks[tid % MARK_PLACES];
-	bool repeated = mark != MARK_FENTRY && *place == own;
+	volatile __u32 *slot = marks[tid % MARK_SLOTS];
+	bool repeated = mark != MARK_FENTRY && *slot == own;
 
-	*place = own;
+	*slot = own;
 	return repeated;
 }
 

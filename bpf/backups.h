@@ -2,8 +2,7 @@
 #ifndef BPF_BACKUPS_H
 #define BPF_BACKUPS_H
 
-/* Keys of the map "recovered_misses": programs whose skipped runs another program can make up for.
- */
+/* Keys of the map "recovered_misses": programs whose skipped runs a backup can recover. */
 enum recoverable_miss {
 	NOT_RECOVERABLE,
 	MISSED_GETTIME,

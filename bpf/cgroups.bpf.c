@@ -2,7 +2,7 @@
 /* A task's cgroup, its name, and whether it lies within the path that the user gave. */
 #include "cgroups.bpf.h"
 
-#define VERDICT_PLACES 512
+#define SCOPE_CACHE_SLOTS 512
 #define MAX_HIERARCHIES 64
 
 /*
@@ -19,8 +19,8 @@ struct {
 
 static const struct cgroup_piece blank_piece;
 
-/* A cgroup is never renamed, nor its id reused. Each place has an id, doubled, plus its verdict. */
-static volatile __u64 verdicts[VERDICT_PLACES];
+/* A cgroup is never renamed, nor its id reused. A slot holds id << 1 | in scope. */
+static volatile __u64 scope_cache[SCOPE_CACHE_SLOTS];
 
 static long look_at_hierarchy(__u32 index, struct list_walk *walk)
 {
@@ -155,7 +155,7 @@ __noinline int cgroup_in_scope(__u64 cgroup_address)
 {
 	struct cgroup *cgroup = (void *)cgroup_address;
 	struct name_comparison comparison = { cgroup, .leaf_level = BPF_CORE_READ(cgroup, level) };
-	__u64 id = cgroup_id_of(cgroup), known = verdicts[id % VERDICT_PLACES];
+	__u64 id = cgroup_id_of(cgroup), known = scope_cache[id % SCOPE_CACHE_SLOTS];
 
 	/* Kernels before 6.8 verify a global function that nothing calls. */
 	if (!config.cgroup_root_id)
@@ -167,6 +167,6 @@ __noinline int cgroup_in_scope(__u64 cgroup_address)
 		comparison.matched = false;
 		bpf_loop(CGROUP_PATH_SIZE, compare_character, &comparison, 0);
 	}
-	verdicts[id % VERDICT_PLACES] = id << 1 | comparison.matched;
+	scope_cache[id % SCOPE_CACHE_SLOTS] = id << 1 | comparison.matched;
 	return comparison.matched;
 }

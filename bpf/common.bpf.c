@@ -69,26 +69,26 @@ static __always_inline bool comm_matches(struct task_struct *task)
 	return true;
 }
 
-static long look_at_parent(__u32 depth, struct ancestor_search *climb)
+static long look_at_parent(__u32 depth, struct ancestor_search *search)
 {
-	struct task_struct *task = climb->at;
+	struct task_struct *task = search->at;
 
 	if (BPF_CORE_READ(task, group_leader, start_boottime) < config.descendants_since_ns)
 		return 1;
-	climb->at = BPF_CORE_READ(task, real_parent);
-	if ((__u32)visible_pid((__u64)climb->at) != config.self)
+	search->at = BPF_CORE_READ(task, real_parent);
+	if ((__u32)visible_pid((__u64)search->at) != config.self)
 		return 0;
-	climb->matched = true;
+	search->matched = true;
 	return 1;
 }
 
 /* slowpath is a subreaper, so orphans stay below it and no fork needs watching. */
 static __always_inline bool descends_from_self(struct task_struct *task)
 {
-	struct ancestor_search climb = { task };
+	struct ancestor_search search = { task };
 
-	bpf_loop(MAX_ANCESTORS, look_at_parent, &climb, 0);
-	return climb.matched;
+	bpf_loop(MAX_ANCESTORS, look_at_parent, &search, 0);
+	return search.matched;
 }
 
 __noinline int task_in_scope(__u64 task_address)

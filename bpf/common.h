@@ -21,8 +21,11 @@
 /* Two intervals' keys are in a count table while the older one is read. */
 #define MAX_COUNT_KEYS 131072
 
-/* One program on a clock call serves two probes, each of which may be off or attached elsewhere. */
-enum duty {
+/*
+ * The signals that the programs on clock calls can serve. They belong to two probes, each of which
+ * may be off or attached elsewhere.
+ */
+enum shared_signal {
 	CALLS_BY_FENTRY = 1,
 	SHIFTED_READS_BY_FENTRY = 2,
 	CALLS_BY_TRACEPOINT = 4,
@@ -41,7 +44,7 @@ struct config {
 	char comm[COMM_SIZE];
 	__u32 transitions;
 	__u32 stacks;
-	__u32 duties;
+	__u32 shared_signals;
 	/* By system call number: whether it has a handler in either ABI. */
 	__u8 handled_on_entry[COMPAT_BASE];
 	__u8 handled_on_exit[COMPAT_BASE];
@@ -108,7 +111,7 @@ struct count_key {
 struct count_value {
 	__u64 count;
 	__u64 timed; /* for the vdso probe: its process has a struct cpu_span */
-	/* Zero for a process out of scope, which is kept so that it is judged only once. */
+	/* Zero for a process out of scope, which is kept so that it is filtered only once. */
 	struct actor actor;
 };
 

@@ -24,27 +24,27 @@ static __always_inline bool is_named(struct task_struct *task, __u32 pid)
 	return false;
 }
 
-static long look_at_ancestor(__u32 depth, struct ancestor_search *climb)
+static long look_at_ancestor(__u32 depth, struct ancestor_search *search)
 {
-	struct task_struct *task = climb->at;
+	struct task_struct *task = search->at;
 	__u32 pid = visible_pid((__u64)task);
 
 	if (!pid)
 		return 1;
-	climb->at = BPF_CORE_READ(task, real_parent);
+	search->at = BPF_CORE_READ(task, real_parent);
 	if (!(*word_of(pid) >> pid % 64 & 1) && !is_named(task, pid))
 		return 0;
-	climb->matched = true;
+	search->matched = true;
 	return 1;
 }
 
 __noinline int task_in_family(__u64 task_address)
 {
-	struct ancestor_search climb = { (void *)task_address };
+	struct ancestor_search search = { (void *)task_address };
 
 	if (config.pids[0])
-		bpf_loop(MAX_ANCESTORS, look_at_ancestor, &climb, 0);
-	return climb.matched;
+		bpf_loop(MAX_ANCESTORS, look_at_ancestor, &search, 0);
+	return search.matched;
 }
 
 /* This runs before the child does. It also clears what an earlier owner of the pid left. */

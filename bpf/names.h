@@ -15,7 +15,7 @@ struct name_key {
 	struct offsets offsets;
 };
 
-struct name_sighting {
+struct name_event {
 	struct event_header header;
 	struct actor actor;
 	struct timens time;

@@ -69,8 +69,7 @@ struct batch_peak {
 struct napi_entry {
 	struct napi_identity identity;
 	struct napi_config config;
-	/* As at the latest batch, or else packet: a job may undo its settings within an interval.
-	 */
+	/* At the latest batch, or else packet: a job may undo its settings in an interval. */
 	struct napi_config used_config;
 	struct epoll_set poller;
 	__u32 poller_interval;
@@ -98,8 +97,8 @@ struct napi_event {
 	__u32 unused;
 };
 
-enum sighted {
-	SIGHTED_SET,
+enum epoll_item_kind {
+	EPOLL_SET_ITSELF,
 	SOCKET_ON_QUEUE,
 	SOCKET_ON_LOOPBACK,
 	SOCKET_WITHOUT_NAPI, /* connected by TCP, so it has received, yet it has no queue */
@@ -110,7 +109,7 @@ enum sighted {
 };
 
 /* From the epoll scan: a set itself, or one of its sockets. */
-struct epoll_sighting {
+struct epoll_scan_item {
 	__u64 set_id;
 	struct epoll_set set;
 	__u32 napi_id;

@@ -52,8 +52,7 @@ static inline void promise_timer_fired(struct promise_watch *watch, struct promi
 		if (now_ns > expires_ns + TIMEOUT_GRACE_NS)
 			__sync_fetch_and_add(&counts->timeouts_delayed, 1);
 	} else if (expires_ns > watch->suspended_ns + PROMISE_MARGIN_NS) {
-		/* No poll has set the short timer since, so the suspension did, or left it running.
-		 */
+		/* No poll has set the short timer since, so the suspension set or kept it. */
 		__sync_fetch_and_add(&counts->holds_broken, 1);
 	}
 	watch->suspended_ns = watch->quiet_until_ns = 0;

@@ -170,7 +170,7 @@ int napi_scan(void *ctx)
 SEC("iter/task_file")
 int napi_epoll_scan(struct bpf_iter__task_file *ctx)
 {
-	struct epoll_sighting sighting = {};
+	struct epoll_scan_item found = {};
 	struct task_struct *task = ctx->task;
 	struct file *file = ctx->file;
 	struct hlist_node *link;
@@ -183,28 +183,27 @@ int napi_epoll_scan(struct bpf_iter__task_file *ctx)
 		ep = file->f_inode->i_mode & S_IFMT ? NULL : epoll_of(file);
 		if (!ep)
 			return 0;
-		sighting.set_id = (__u64)ep;
-		sighting.set.fd = ctx->fd;
-		read_epoll_params(&sighting.set, ep);
-		describe_task(address_of(task), &sighting.set.actor);
-		bpf_seq_write(ctx->meta->seq, &sighting, sizeof(sighting));
+		found.set_id = (__u64)ep;
+		found.set.fd = ctx->fd;
+		read_epoll_params(&found.set, ep);
+		describe_task(address_of(task), &found.set.actor);
+		bpf_seq_write(ctx->meta->seq, &found, sizeof(found));
 		return 0;
 	}
 	socket = BPF_CORE_READ(file, private_data);
 	link = BPF_CORE_READ(file, f_ep, first);
 	if (!link)
 		return 0;
-	sighting.napi_id = BPF_CORE_READ(socket, sk, sk_napi_id);
-	sighting.what = find_entry(sighting.napi_id)
-				? SOCKET_ON_QUEUE
-				: socket_without_queue(BPF_CORE_READ(socket, sk));
-	if (sighting.what == SOCKET_NOT_INET)
+	found.napi_id = BPF_CORE_READ(socket, sk, sk_napi_id);
+	found.what = find_entry(found.napi_id) ? SOCKET_ON_QUEUE
+					       : socket_without_queue(BPF_CORE_READ(socket, sk));
+	if (found.what == SOCKET_NOT_INET)
 		return 0;
 	for (int i = 0; link && i < MAX_SETS_PER_SOCKET; i++) {
 		struct epitem *item = CONTAINER(link, struct epitem, fllink);
 
-		sighting.set_id = (__u64)BPF_CORE_READ(item, ep);
-		bpf_seq_write(ctx->meta->seq, &sighting, sizeof(sighting));
+		found.set_id = (__u64)BPF_CORE_READ(item, ep);
+		bpf_seq_write(ctx->meta->seq, &found, sizeof(found));
 		link = BPF_CORE_READ(link, next);
 	}
 	return 0;

@@ -47,7 +47,7 @@ static __always_inline bool on_loopback(struct sock_common___napi *common)
 	       (local && local == BPF_CORE_READ(common, skc_daddr));
 }
 
-static __always_inline enum sighted socket_without_queue(struct sock *sock)
+static __always_inline enum epoll_item_kind socket_without_queue(struct sock *sock)
 {
 	/* It is a sock's first member. */
 	struct sock_common___napi *common = (void *)sock;

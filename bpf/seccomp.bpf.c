@@ -26,7 +26,7 @@ static const __u16 clock_calls[] = { CLOCK_CALLS };
 struct filter_run {
 	struct seccomp_filter *filter;
 	struct classic_instruction *next;
-	__u64 number, accumulator, suspect;
+	__u64 number, accumulator, may_refuse;
 };
 
 struct classic_instruction {
@@ -35,30 +35,30 @@ struct classic_instruction {
 	__u32 constant;
 };
 
-/* A filter that looks at more than the call's number and ABI is a suspect. */
-static long run_instruction(__u32 index, struct filter_run *trial)
+/* A filter that looks at more than the call's number and ABI is taken to refuse it. */
+static long run_instruction(__u32 index, struct filter_run *run)
 {
-	__u32 value = trial->accumulator, number = trial->number, action;
+	__u32 value = run->accumulator, number = run->number, action;
 	struct classic_instruction now;
 	bool holds;
 
-	trial->suspect = true;
-	if (bpf_probe_read_kernel(&now, sizeof(now), trial->next++))
+	run->may_refuse = true;
+	if (bpf_probe_read_kernel(&now, sizeof(now), run->next++))
 		return 1;
 	switch (now.code) {
 	case BPF_LD | BPF_W | BPF_ABS:
 		if (now.constant == DATA_NUMBER)
-			trial->accumulator = number % COMPAT_BASE;
+			run->accumulator = number % COMPAT_BASE;
 		else if (now.constant == DATA_ARCH)
-			trial->accumulator = number < COMPAT_BASE ? ABI_NATIVE_ID : ABI_COMPAT_ID;
+			run->accumulator = number < COMPAT_BASE ? ABI_NATIVE_ID : ABI_COMPAT_ID;
 		else
 			return 1;
 		return 0;
 	case BPF_ALU | BPF_AND | BPF_K:
-		trial->accumulator = value & now.constant;
+		run->accumulator = value & now.constant;
 		return 0;
 	case BPF_JMP | BPF_JA:
-		trial->next += now.constant;
+		run->next += now.constant;
 		return 0;
 	case BPF_JMP | BPF_JEQ | BPF_K:
 		holds = value == now.constant;
@@ -74,13 +74,13 @@ static long run_instruction(__u32 index, struct filter_run *trial)
 		break;
 	case BPF_RET | BPF_K:
 		action = now.constant & SECCOMP_RET_ACTION_FULL;
-		trial->suspect = action == SECCOMP_RET_ERRNO || action == SECCOMP_RET_TRACE ||
-				 action == SECCOMP_RET_USER_NOTIF;
+		run->may_refuse = action == SECCOMP_RET_ERRNO || action == SECCOMP_RET_TRACE ||
+				  action == SECCOMP_RET_USER_NOTIF;
 		return 1;
 	default:
 		return 1;
 	}
-	trial->next += holds ? now.if_true : now.if_false;
+	run->next += holds ? now.if_true : now.if_false;
 	return 0;
 }
 
@@ -89,31 +89,31 @@ __noinline int filter_may_refuse(__u64 filter_address, __u32 number)
 {
 	struct seccomp_filter *filter = (void *)filter_address;
 	struct sock_fprog_kern *program = BPF_CORE_READ(filter, prog, orig_prog);
-	struct filter_run trial = { .next = BPF_CORE_READ(program, filter), .number = number };
+	struct filter_run run = { .next = BPF_CORE_READ(program, filter), .number = number };
 
-	bpf_loop(BPF_CORE_READ(program, len), run_instruction, &trial, 0);
-	return trial.suspect;
+	bpf_loop(BPF_CORE_READ(program, len), run_instruction, &run, 0);
+	return run.may_refuse;
 }
 
-static long try_filter(__u32 index, struct filter_run *trial)
+static long try_filter(__u32 index, struct filter_run *run)
 {
-	struct seccomp_filter *filter = trial->filter;
+	struct seccomp_filter *filter = run->filter;
 
-	if (always_allows(filter, trial->number))
+	if (always_allows(filter, run->number))
 		return 1;
-	trial->filter = BPF_CORE_READ(filter, prev);
-	if (!filter_may_refuse((__u64)filter, trial->number))
+	run->filter = BPF_CORE_READ(filter, prev);
+	if (!filter_may_refuse((__u64)filter, run->number))
 		return 0;
-	trial->suspect = true;
+	run->may_refuse = true;
 	return 1;
 }
 
 __noinline int chain_may_refuse(__u64 filter_address, __u32 number)
 {
-	struct filter_run trial = { .filter = (void *)filter_address, .number = number };
+	struct filter_run run = { .filter = (void *)filter_address, .number = number };
 
-	bpf_loop(MAX_FILTERS, try_filter, &trial, 0);
-	return trial.suspect;
+	bpf_loop(MAX_FILTERS, try_filter, &run, 0);
+	return run.may_refuse;
 }
 
 static __always_inline int examine(struct task_struct *task)
@@ -121,14 +121,14 @@ static __always_inline int examine(struct task_struct *task)
 	__u64 filter = (__u64)BPF_CORE_READ(task, seccomp.filter);
 	struct event_header event = {};
 
-	if (!filter || filter_data.suspected_ns)
+	if (!filter || filter_data.may_refuse_since_ns)
 		return 0;
 	for (__u32 i = 0; i < sizeof(clock_calls) / sizeof(*clock_calls); i++) {
 		if (!chain_may_refuse(filter, clock_calls[i]))
 			continue;
 		/* The event only wakes the loader, which also looks at the end of each interval. */
-		stamp_header(&event, (char[8]){ "vdso" }, VDSO_FILTER_SUSPECTED);
-		filter_data.suspected_ns = event.boot_ns;
+		stamp_header(&event, (char[8]){ "vdso" }, VDSO_FILTER_MAY_REFUSE);
+		filter_data.may_refuse_since_ns = event.boot_ns;
 		bpf_ringbuf_output(&events, &event, sizeof(event), 0);
 		break;
 	}

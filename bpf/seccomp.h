@@ -7,7 +7,7 @@
 /* The section ".data.vdso_filters". */
 struct filter_data {
 	/* When a filter that may answer a clock call without running it was first seen, or 0. */
-	__u64 suspected_ns;
+	__u64 may_refuse_since_ns;
 };
 
 #endif

@@ -129,8 +129,7 @@ static __always_inline void send_sample(struct vdso_key *key, __u64 ordinal, __u
 	bpf_ringbuf_submit(sample, 0);
 }
 
-/* Kernels before 6.8 verify a global function that nothing calls; the first test ends that early.
- */
+/* Before Linux 6.8 this is verified even if nothing calls it; the first test cuts that short. */
 __noinline int sample_stack(__u64 regs_address, struct vdso_key *key, __u64 ordinal)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();

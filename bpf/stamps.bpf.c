@@ -83,7 +83,7 @@ static __always_inline bool is_control_file(struct inode *inode)
 }
 
 /* The query whose timestamps the file still has, or NULL. */
-static __always_inline struct stamp_query *standing_query(struct inode *inode)
+static __always_inline struct stamp_query *unchanged_query(struct inode *inode)
 {
 	struct file_id id = id_of(inode);
 	struct stamp_query *query = bpf_map_lookup_elem(&stamps_queries, &id);
@@ -105,7 +105,7 @@ static __always_inline struct stamp_change *change_to(struct inode *inode)
 
 static __always_inline int before_change(struct inode *inode)
 {
-	struct stamp_query *query = standing_query(inode);
+	struct stamp_query *query = unchanged_query(inode);
 	__u32 tid = current_tid();
 
 	if (query)
@@ -146,7 +146,7 @@ static __always_inline int after_change(struct stamp_target file, bool changed)
 static __always_inline void after_unplaced_change(enum stamp_event_kind kind,
 						  struct stamp_target file)
 {
-	struct stamp_query *query = standing_query(file.inode);
+	struct stamp_query *query = unchanged_query(file.inode);
 
 	if (query)
 		report_change(kind, file, query);
@@ -237,7 +237,7 @@ static __noinline int note_setting(const struct call *call)
 static __noinline int note_opening(int fd, __u64 flags)
 {
 	struct file *file = flags & O_TRUNC ? (void *)file_of_current(fd) : NULL;
-	struct stamp_query *query = file ? standing_query(BPF_CORE_READ(file, f_inode)) : NULL;
+	struct stamp_query *query = file ? unchanged_query(BPF_CORE_READ(file, f_inode)) : NULL;
 
 	if (query && query->size && !BPF_CORE_READ(file, f_inode, i_size))
 		report_change(STAMP_COLLIDED, target_of(file), query);

@@ -45,8 +45,7 @@ struct stamp_event {
 	struct stamp_query query; /* for STAMP_SET, only the mtime that was set */
 	struct superblock superblock;
 	__u64 inode;
-	/* Names from the file up to its filesystem's root, each with its NUL; or a path as given.
-	 */
+	/* NUL-ended names from the file up to its filesystem's root; or a path as given. */
 	__u32 names;
 	__u32 reaches_root;
 	char path[STAMP_PATH_SIZE + NAME_SIZE];

@@ -21,7 +21,7 @@ struct user_statx {
 	__u32 mask, blksize;
 	__u64 attributes;
 	__u32 nlink, uid, gid;
-	__u16 mode, spare;
+	__u16 mode, unused;
 	__u64 ino, size, blocks, attributes_mask;
 	struct {
 		__s64 sec;

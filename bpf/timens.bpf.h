@@ -12,7 +12,7 @@ extern struct count_data timens_data;
 /* Until some process has had an offset, those that end need no looking at. */
 extern __u64 timens_offsets_seen;
 
-/* The initial namespace, once count_shifted_read() has met it. Comparing spares a guarded load. */
+/* The initial namespace, once count_shifted_read() has met it. Comparing saves a guarded load. */
 extern __u64 initial_timens_address;
 
 /* The current task, which may be in a time namespace, has called clock_gettime(). */
@@ -52,8 +52,8 @@ static __always_inline void note_offsets(const struct timens *ns)
 		timens_offsets_seen = true;
 }
 
-/* A main thread that has ended has no namespaces, so the next thread speaks for its process. */
-static __always_inline struct task_struct *spokesman_of(struct task_struct *leader)
+/* A main thread that has ended has no namespaces, so the next thread is read instead. */
+static __always_inline struct task_struct *live_thread_of(struct task_struct *leader)
 {
 	void *head = (void *)BPF_CORE_READ(leader, signal) +
 		     bpf_core_field_offset(struct signal_struct, thread_head);

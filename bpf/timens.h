@@ -18,7 +18,7 @@ struct timens {
 enum timens_event_kind {
 	TIMENS_OFFSETS_WRITTEN,
 	TIMENS_ENTERED,
-	TIMENS_STRAYED,
+	TIMENS_MISMATCHED,
 };
 
 struct timens_write_event {
@@ -86,17 +86,16 @@ struct timens_member {
 	__u32 levels_below; /* from the place's cgroup down to its own */
 	__u16 in_scope;
 	__u16 is_self;
-	__u16 stands_apart; /* it launches or sets up others, and is not meant to share their time
-			     */
-	__u16 is_visitor;   /* it entered the pid namespace alone, and kept a cgroup outside */
+	__u16 exempt; /* it launches or sets up others, so it need not share their time */
+	__u16 has_outside_cgroup; /* it entered only the pid namespace, as with nsenter -p */
 	__u64 processes;
 };
 
-/* A process has ended on other offsets than its container's eldest. */
-struct timens_stray_event {
+/* A process has ended on other offsets than its container's oldest. */
+struct timens_mismatch_event {
 	struct event_header header;
 	struct timens_member ended;
-	struct timens_member eldest;
+	struct timens_member oldest;
 };
 
 #endif

@@ -3,7 +3,7 @@
 #include "timens_places.bpf.h"
 
 #define PID_MAX_LIMIT (1 << 22)
-#define MAX_STRAYS 4096
+#define MAX_MISMATCHES 4096
 
 __noinline int timens_describe_member(__u64 task_address, struct timens_member *member)
 {
@@ -18,7 +18,7 @@ __noinline int timens_describe_member(__u64 task_address, struct timens_member *
 		return 0;
 	note_offsets(&member->own);
 	timens_locate(task_address, member);
-	member->stands_apart = is_launcher(task) || timens_is_setting_up(task_address);
+	member->exempt = is_launcher(task) || timens_is_setting_up(task_address);
 	member->is_self = (__u32)BPF_CORE_READ(task, tgid) == bpf_get_current_pid_tgid() >> 32;
 	member->in_scope = task_in_scope(task_address);
 	member->processes = 1;
@@ -31,7 +31,7 @@ __noinline int timens_describe_member(__u64 task_address, struct timens_member *
 static __always_inline bool describe_process(struct task_struct *leader,
 					     struct timens_member *member)
 {
-	struct task_struct *task = spokesman_of(leader);
+	struct task_struct *task = live_thread_of(leader);
 
 	return !(BPF_CORE_READ(task, flags) & (PF_KTHREAD | PF_EXITING)) &&
 	       timens_describe_member((__u64)task, member);
@@ -40,19 +40,19 @@ static __always_inline bool describe_process(struct task_struct *leader,
 struct member_group_key {
 	struct timens_place place;
 	__u32 own, for_children;
-	__u16 in_scope, stands_apart;
-	__u32 is_visitor;
+	__u16 in_scope, exempt;
+	__u32 has_outside_cgroup;
 };
 
 /* The processes that slowpath's pid namespace hides. The loader empties it after each scan. */
 SPARSE_HASH(struct member_group_key, struct timens_member, MAX_OUTSIDE_GROUPS)
 timens_outside SEC(".maps");
 
-static __always_inline void note_outsider(const struct timens_member *member)
+static __always_inline void note_hidden_process(const struct timens_member *member)
 {
 	struct member_group_key key = {
-		member->place,	  member->own.inum,	member->for_children.inum,
-		member->in_scope, member->stands_apart, member->is_visitor
+		member->place,	  member->own.inum, member->for_children.inum,
+		member->in_scope, member->exempt,   member->has_outside_cgroup
 	};
 	struct timens_member *group = bpf_map_lookup_elem(&timens_outside, &key);
 
@@ -73,7 +73,7 @@ static long visit_process(__u32 index, struct list_walk *ring)
 		return 1;
 	task = (void *)CONTAINER(ring->at, struct task_struct___place, tasks);
 	if (!visible_pid((__u64)task) && describe_process(task, &counted))
-		note_outsider(&counted);
+		note_hidden_process(&counted);
 	return 0;
 }
 
@@ -100,32 +100,32 @@ int timens_scan(struct bpf_iter__task *ctx)
 
 /* Processes that end between one scan and the next */
 
-struct stray_key {
+struct mismatch_key {
 	struct timens_place place;
 	struct offsets gaps;
 };
 
 /* What has been reported in this interval. The loader empties it. */
-SPARSE_HASH(struct stray_key, __u8, MAX_STRAYS) timens_strays SEC(".maps");
+SPARSE_HASH(struct mismatch_key, __u8, MAX_MISMATCHES) timens_mismatches SEC(".maps");
 
 /* The event is too large for the stack. A CPU never runs one program twice at once. */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 1);
 	__type(key, __u32);
-	__type(value, struct timens_stray_event);
+	__type(value, struct timens_mismatch_event);
 } timens_scratch SEC(".maps");
 
-static __always_inline void send_stray(struct timens_stray_event *event)
+static __always_inline void send_mismatch(struct timens_mismatch_event *event)
 {
-	struct stray_key key = { event->ended.place, offsets_minus(event->ended.own.offsets,
-								   event->eldest.own.offsets) };
+	struct mismatch_key key = { event->ended.place, offsets_minus(event->ended.own.offsets,
+								      event->oldest.own.offsets) };
 
-	if (bpf_map_lookup_elem(&timens_strays, &key))
+	if (bpf_map_lookup_elem(&timens_mismatches, &key))
 		return;
-	bpf_map_update_elem(&timens_strays, &key, &(__u8){ 1 }, BPF_NOEXIST);
+	bpf_map_update_elem(&timens_mismatches, &key, &(__u8){ 1 }, BPF_NOEXIST);
 	event->header.tai_ns = 0;
-	SEND(TIMENS_STRAYED, *event);
+	SEND(TIMENS_MISMATCHED, *event);
 }
 
 __noinline int timens_same_offsets(__u64 one, __u64 other)
@@ -136,14 +136,13 @@ __noinline int timens_same_offsets(__u64 one, __u64 other)
 	return offsets_are_zero(offsets_minus(a.offsets, b.offsets));
 }
 
-/* A process is judged when it ends rather than when it starts, as it may join the namespace in
- * between. */
+/* A process is compared when it ends, since it may join the namespace after it starts. */
 TRACEPOINT("sched_process_exit")
 int timens_exit(void *ctx)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
-	__u64 ids = bpf_get_current_pid_tgid(), eldest;
-	struct timens_stray_event *event;
+	__u64 ids = bpf_get_current_pid_tgid(), oldest;
+	struct timens_mismatch_event *event;
 
 	if (!timens_offsets_seen || (__u32)ids != ids >> 32 ||
 	    BPF_CORE_READ(task, flags) & PF_KTHREAD)
@@ -153,14 +152,13 @@ int timens_exit(void *ctx)
 	if (!event || (!timens_locate((__u64)task, &event->ended) &&
 		       event->ended.place.pid_ns == INITIAL_PID_NS))
 		return 0;
-	eldest = event->ended.levels_below ? (__u64)init_of(task)
-					   : timens_eldest_beside((__u64)task);
-	if (!eldest || timens_same_offsets((__u64)task, eldest) ||
+	oldest = event->ended.levels_below ? (__u64)init_of(task) : timens_oldest_peer((__u64)task);
+	if (!oldest || timens_same_offsets((__u64)task, oldest) ||
 	    !timens_describe_member((__u64)task, &event->ended) ||
-	    !timens_describe_member(eldest, &event->eldest))
+	    !timens_describe_member(oldest, &event->oldest))
 		return 0;
-	if (!event->ended.stands_apart && !event->eldest.stands_apart &&
-	    (event->ended.in_scope || event->eldest.in_scope))
-		send_stray(event);
+	if (!event->ended.exempt && !event->oldest.exempt &&
+	    (event->ended.in_scope || event->oldest.in_scope))
+		send_mismatch(event);
 	return 0;
 }

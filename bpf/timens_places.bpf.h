@@ -7,7 +7,7 @@
 #include "timens.bpf.h"
 
 #define PF_FORKNOEXEC 0x00000040
-#define MAX_NEIGHBOURS 1024
+#define MAX_PEERS 1024
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -60,7 +60,7 @@ static __always_inline bool lies_within(struct cgroup *cgroup, struct cgroup *ot
 }
 
 /* Its parent is outside its pid namespace, as with nsenter or a runtime's exec. */
-static __always_inline bool was_sent_in(struct task_struct *task)
+static __always_inline bool has_parent_outside(struct task_struct *task)
 {
 	return pid_namespace_of(BPF_CORE_READ(task, real_parent)) != pid_namespace_of(task);
 }
@@ -78,17 +78,16 @@ __noinline int timens_locate(__u64 task_address, struct timens_member *member)
 
 	if (!member)
 		return 0;
-	member->levels_below = member->is_visitor = 0;
-	/* A runtime's exec can put its command below the cgroup of the container's first process.
-	 */
-	if (was_sent_in(task)) {
+	member->levels_below = member->has_outside_cgroup = 0;
+	/* A runtime's exec can put its command below the cgroup of the container's init. */
+	if (has_parent_outside(task)) {
 		struct cgroup *home = (void *)cgroup_placing((__u64)init_of(task));
 
 		if (lies_within(cgroup, home)) {
 			member->levels_below = level_of(cgroup) - level_of(home);
 			cgroup = home;
 		} else {
-			member->is_visitor = has_parents_cgroups(task);
+			member->has_outside_cgroup = has_parents_cgroups(task);
 		}
 	}
 	member->place.cgroup_id = BPF_CORE_READ(cgroup, kn, id);
@@ -116,7 +115,7 @@ static __always_inline bool can_be_compared(struct task_struct *task, struct tas
 	       pid_namespace_of(other) == pid_namespace_of(task) && !is_launcher(other);
 }
 
-static long look_at_neighbour(__u32 index, struct list_walk *walk)
+static long look_at_peer(__u32 index, struct list_walk *walk)
 {
 	struct task_struct *task = walk->task, *other;
 
@@ -131,7 +130,7 @@ static long look_at_neighbour(__u32 index, struct list_walk *walk)
 }
 
 /* The process that has been longest in the task's cgroups and pid namespace, or 0. */
-__noinline __u64 timens_eldest_beside(__u64 task_address)
+__noinline __u64 timens_oldest_peer(__u64 task_address)
 {
 	struct task_struct *task = (void *)task_address, *init = init_of(task);
 	struct css_set *set = BPF_CORE_READ(task, cgroups);
@@ -141,7 +140,7 @@ __noinline __u64 timens_eldest_beside(__u64 task_address)
 	/* In the root cgroup the list starts with every kernel thread. */
 	if (BPF_CORE_READ(init, cgroups) == set && can_be_compared(task, init))
 		return (__u64)init;
-	bpf_loop(MAX_NEIGHBOURS, look_at_neighbour, &walk, 0);
+	bpf_loop(MAX_PEERS, look_at_peer, &walk, 0);
 	return (__u64)walk.found;
 }
 
@@ -166,7 +165,7 @@ static __always_inline bool is_runc_helper(struct task_struct *task)
  */
 __noinline int timens_is_setting_up(__u64 task_address)
 {
-	struct task_struct *task = (void *)task_address, *eldest;
+	struct task_struct *task = (void *)task_address, *oldest;
 	struct task_struct *parent = BPF_CORE_READ(task, real_parent);
 
 	if (is_runc_helper(task))
@@ -177,8 +176,8 @@ __noinline int timens_is_setting_up(__u64 task_address)
 	    BPF_CORE_READ(AS(task_struct, task), nsproxy, mnt_ns) !=
 		    BPF_CORE_READ(AS(task_struct, parent), nsproxy, mnt_ns))
 		return true;
-	eldest = (void *)timens_eldest_beside(task_address);
-	return eldest && root_of(eldest) && root_of(eldest) != root_of(task);
+	oldest = (void *)timens_oldest_peer(task_address);
+	return oldest && root_of(oldest) && root_of(oldest) != root_of(task);
 }
 
 #endif

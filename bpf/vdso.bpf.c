@@ -14,16 +14,17 @@
 #define SECCOMP_MODE_DEAD 3
 #define PF_SIGNALED 0x00000400
 
-static __always_inline int do_duties(struct task_struct *task, const struct call *call,
-				     enum vdso_call which, enum duty calls, enum duty shifted_reads)
+static __always_inline int count_for_probes(struct task_struct *task, const struct call *call,
+					    enum vdso_call which, enum shared_signal calls,
+					    enum shared_signal shifted_reads)
 {
 	int clock_id = clock_of(call, which);
-	__u32 duties = config.duties;
+	__u32 shared_signals = config.shared_signals;
 
-	if (duties & shifted_reads && which == VDSO_CLOCK_GETTIME &&
+	if (shared_signals & shifted_reads && which == VDSO_CLOCK_GETTIME &&
 	    (__u64)timens_of(task) != initial_timens_address)
 		count_shifted_read(clock_id);
-	return duties & calls ? count_call(task, call, which, clock_id) : 0;
+	return shared_signals & calls ? count_call(task, call, which, clock_id) : 0;
 }
 
 /* The series */
@@ -43,11 +44,11 @@ static __always_inline int by_fentry(struct task_struct *task, struct pt_regs *r
 {
 	struct call call = { .regs = regs, .compat = compat };
 
-	return do_duties(task, &call, which, CALLS_BY_FENTRY, SHIFTED_READS_BY_FENTRY);
+	return count_for_probes(task, &call, which, CALLS_BY_FENTRY, SHIFTED_READS_BY_FENTRY);
 }
 
-static __noinline int stand_in(struct pt_regs *regs, bool compat, enum vdso_call which,
-			       enum recoverable_miss miss_key)
+static __noinline int count_skipped_call(struct pt_regs *regs, bool compat, enum vdso_call which,
+					 enum recoverable_miss miss_key)
 {
 	count_recovered_miss(miss_key);
 	return by_fentry(current_task(), regs, compat, which);
@@ -62,13 +63,13 @@ static __noinline int stand_in(struct pt_regs *regs, bool compat, enum vdso_call
 	}                                                    \
 	struct semicolon
 
-#define BACKUP(section, name, compat, which, miss_key)              \
-	section int BPF_PROG(name, struct pt_regs *regs)            \
-	{                                                           \
-		if (leave_mark(current_task(), MARK_BACKUP_FENTRY)) \
-			stand_in(regs, compat, which, miss_key);    \
-		return 0;                                           \
-	}                                                           \
+#define BACKUP(section, name, compat, which, miss_key)                     \
+	section int BPF_PROG(name, struct pt_regs *regs)                   \
+	{                                                                  \
+		if (leave_mark(current_task(), MARK_BACKUP_FENTRY))        \
+			count_skipped_call(regs, compat, which, miss_key); \
+		return 0;                                                  \
+	}                                                                  \
 	struct semicolon
 
 ENTRY(FENTRY_NATIVE("clock_gettime"), vdso_gettime, false, VDSO_CLOCK_GETTIME);
@@ -95,8 +96,8 @@ static __always_inline int by_tracepoint(struct task_struct *task, struct pt_reg
 {
 	struct call call = call_from(regs);
 
-	return do_duties(task, &call, call_named(call.number), CALLS_BY_TRACEPOINT,
-			 SHIFTED_READS_BY_TRACEPOINT);
+	return count_for_probes(task, &call, call_named(call.number), CALLS_BY_TRACEPOINT,
+				SHIFTED_READS_BY_TRACEPOINT);
 }
 
 TRACEPOINT("sys_enter")
@@ -129,7 +130,7 @@ int BPF_PROG(vdso_vsyscall, int number)
 /* seccomp, and syscall user dispatch */
 
 /* They run before sys_enter, so no other hook sees a call that they stop. */
-static __always_inline int count_blocked(enum vdso_fate fate)
+static __always_inline int count_blocked(enum vdso_outcome outcome)
 {
 	struct task_struct *task = current_task(), *leader = READ(task, group_leader);
 	struct mm_struct *mm = READ(task, mm);
@@ -153,7 +154,7 @@ static __always_inline int count_blocked(enum vdso_fate fate)
 	key = key_of(&call, mm, which, clock_of(&call, which));
 	if (borrowed && (key.cause == VDSO_BYPASSED || key.cause == VDSO_NOT_MAPPED))
 		key.cause = VDSO_UNKNOWN;
-	key.fate = fate;
+	key.outcome = outcome;
 	count_key(&key, call.regs, shared.epoch);
 	return 0;
 }
@@ -227,17 +228,17 @@ int BPF_PROG(backup_exit, struct pt_regs *regs, long result)
 
 	if (entered || calls_are_emulated(task))
 		return 0;
-	if (config.duties & REFUSALS_BY_TRACEPOINT &&
+	if (config.shared_signals & REFUSALS_BY_TRACEPOINT &&
 	    !always_allows(BPF_CORE_READ(task, seccomp.filter), call_from(regs).number)) {
 		/* The call may have run, and another thread have erased its mark. */
 		if ((result < 0 && result != -EFAULT) ||
-		    (repeated && config.duties & CALLS_BY_TRACEPOINT))
+		    (repeated && config.shared_signals & CALLS_BY_TRACEPOINT))
 			count_answered();
 		return 0;
 	}
 	/* A call that a tracer answers has no sys_enter either. A trap returns its number. */
 	if (!repeated || result < 0 || result == (long)READ(regs, orig_ax) || READ(task, ptrace) ||
-	    !(config.duties & (CALLS_BY_TRACEPOINT | SHIFTED_READS_BY_TRACEPOINT)))
+	    !(config.shared_signals & (CALLS_BY_TRACEPOINT | SHIFTED_READS_BY_TRACEPOINT)))
 		return 0;
 	count_recovered_miss(MISSED_SYS_ENTER);
 	return by_tracepoint(task, regs);

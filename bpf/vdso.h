@@ -26,25 +26,25 @@ enum vdso_cause {
 };
 
 /* What a seccomp filter made of the call. */
-enum vdso_fate {
+enum vdso_outcome {
 	VDSO_RAN,
 	VDSO_KILLED_PROCESS,
 	VDSO_KILLED_THREAD,
 	VDSO_TRAPPED,
 	VDSO_REFUSED, /* answered with an error number */
-	VDSO_FATES
+	VDSO_OUTCOMES
 };
 
 enum vdso_event_kind {
-	VDSO_NAME_SIGHTED,
-	VDSO_FILTER_SUSPECTED,
+	VDSO_NAME_SEEN,
+	VDSO_FILTER_MAY_REFUSE,
 };
 
 /* The section ".data.vdso". */
 struct vdso_data {
 	struct count_data counts;
 	__u64 traced_unseen; /* clock calls that a tracer may have answered */
-	__u64 names_dropped; /* sightings of processes that ran under a time offset */
+	__u64 names_dropped; /* events about processes that ran under a time offset */
 };
 
 struct vdso_key {
@@ -53,7 +53,7 @@ struct vdso_key {
 	__u8 clock;
 	__u8 cause;
 	__u8 compat;
-	__u8 fate;
+	__u8 outcome;
 	__u8 unused;
 	__u16 identity; /* a hash of the process's name and cgroup */
 };

@@ -16,7 +16,7 @@
 #include "util/text.h"
 
 /* For the event loop, outputs, and the files in /proc that a run reads as it goes. */
-#define SPARE_DESCRIPTORS 32
+#define RESERVED_DESCRIPTORS 32
 
 /* One signal's progress through its sources. */
 struct choice {
@@ -158,7 +158,7 @@ static int check_signals(struct plan *plan)
  */
 static int require_descriptors(const struct plan *plan)
 {
-	size_t count = plan->descriptors + SPARE_DESCRIPTORS;
+	size_t count = plan->descriptors + RESERVED_DESCRIPTORS;
 
 	for (size_t i = 0; i < plan->count; i++)
 		for (const struct hook *hook = NULL;
@@ -177,9 +177,9 @@ static struct bpf_object *load(const struct plan *plan, const struct choice *cho
 	for (size_t i = 0; i < count; i++) {
 		const struct source *source = choices[i].state->source;
 
-		config.duties |= source ? source->duty : 0;
+		config.shared_signals |= source ? source->shared_signal : 0;
 		for (const struct hook *hook = NULL; (hook = next_hook(plan, source, hook));)
-			enlist(object, hook, &config);
+			enable_hook(object, hook, &config);
 	}
 	bpf_map__set_initial_value(find_map(object, ".rodata.config"), &config, sizeof(config));
 	omit_unused_maps(object, plan->request);
@@ -201,8 +201,7 @@ static void refuse(struct choice *choice, const char *what, const char *program,
 	free(why);
 }
 
-/* libbpf loads an object whole or not at all, so find the sources that fail by loading each alone.
- */
+/* libbpf loads an object whole or not at all, so load each source alone to see which fail. */
 static int isolate_failure(struct plan *plan)
 {
 	struct bpf_object *object;
@@ -272,14 +271,14 @@ static bool attach_all(struct plan *plan, struct attachment *attachment)
 	     choice++) {
 		for (const struct hook *hook = NULL;
 		     (hook = next_hook(plan, choice->state->source, hook));) {
-			struct bpf_program *carrier = carrier_of(attachment->object, hook);
+			struct bpf_program *program = program_to_attach(attachment->object, hook);
 			int error = hook->syscalls ? register_handler(attachment->object, hook) : 0;
 
 			if (!error)
-				error = attach_program(attachment, carrier, hook,
+				error = attach_program(attachment, program, hook,
 						       choice->name.text);
 			if (error) {
-				refuse(choice, "cannot attach", bpf_program__section_name(carrier),
+				refuse(choice, "cannot attach", bpf_program__section_name(program),
 				       error);
 				whole = false;
 				break;
@@ -346,9 +345,9 @@ int attach(const struct attach_request *request, struct attachment *attachment)
 	struct plan plan = { .request = request, .types = -1 };
 	int error;
 
-	quieten_libbpf();
+	silence_libbpf();
 	list_choices(&plan);
-	error = require_free_descriptors(SPARE_DESCRIPTORS);
+	error = require_free_descriptors(RESERVED_DESCRIPTORS);
 	while (!error && !attachment->object)
 		error = try_sources(&plan, attachment);
 	if (!error)

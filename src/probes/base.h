@@ -8,7 +8,7 @@
 
 #define BASE_PROBE_NAME "base"
 
-/* Those that these options need. */
+/* A probe with the signals that these options need. */
 const struct probe *base_probe_for(const struct session_options *options);
 
 bool is_base_signal(const char *name); /* as "probe.signal" */

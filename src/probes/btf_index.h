@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Search BTF by name. libbpf's own search decodes every type, which takes milliseconds each time.
- */
+/* Search BTF by name. libbpf's search decodes every type, which takes milliseconds. */
 #ifndef PROBES_BTF_INDEX_H
 #define PROBES_BTF_INDEX_H
 

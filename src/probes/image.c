@@ -14,7 +14,7 @@ static int print_libbpf(enum libbpf_print_level level, const char *format, va_li
 								 : 0;
 }
 
-void quieten_libbpf(void)
+void silence_libbpf(void)
 {
 	libbpf_set_print(print_libbpf);
 }
@@ -68,7 +68,7 @@ static bool handles_entry(const struct bpf_program *program)
 	return strstr(bpf_program__section_name(program), "/sys_enter");
 }
 
-struct bpf_program *carrier_of(struct bpf_object *object, const struct hook *hook)
+struct bpf_program *program_to_attach(struct bpf_object *object, const struct hook *hook)
 {
 	struct bpf_program *program = find_program(object, hook->program);
 
@@ -77,13 +77,13 @@ struct bpf_program *carrier_of(struct bpf_object *object, const struct hook *hoo
 	return find_program(object, handles_entry(program) ? "dispatch_enter" : "dispatch_exit");
 }
 
-void enlist(struct bpf_object *object, const struct hook *hook, struct config *config)
+void enable_hook(struct bpf_object *object, const struct hook *hook, struct config *config)
 {
 	struct bpf_program *program = find_program(object, hook->program);
 	__u8 *handled = handles_entry(program) ? config->handled_on_entry : config->handled_on_exit;
 
 	bpf_program__set_autoload(program, true);
-	bpf_program__set_autoload(carrier_of(object, hook), true);
+	bpf_program__set_autoload(program_to_attach(object, hook), true);
 	for (const unsigned short *number = hook->syscalls; number && *number; number++)
 		handled[*number % COMPAT_BASE] = true;
 }

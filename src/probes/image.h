@@ -15,20 +15,19 @@ struct bpf_program *find_program(const struct bpf_object *object, const char *na
 struct bpf_map *find_map(const struct bpf_object *object, const char *name);
 
 /* The program that is really attached: for a system call's handler, the dispatcher. */
-struct bpf_program *carrier_of(struct bpf_object *object, const struct hook *hook);
+struct bpf_program *program_to_attach(struct bpf_object *object, const struct hook *hook);
 
-/* The probe whose map is named NAME_*, .data.NAME or .bss.NAME_* and so on; NULL if it is shared.
- */
+/* By its name: PROBE_*, or a section such as .data.PROBE or .bss.PROBE_*. NULL if shared. */
 const struct probe *map_owner(const struct bpf_map *map);
 
 /* Before loading: have a hook's programs loaded, and create no map for a probe that is off. */
-void enlist(struct bpf_object *object, const struct hook *hook, struct config *config);
+void enable_hook(struct bpf_object *object, const struct hook *hook, struct config *config);
 void omit_unused_maps(struct bpf_object *object, const struct attach_request *request);
 
 /* After loading: give a hook's system calls to its program. */
 int register_handler(struct bpf_object *object, const struct hook *hook);
 
 /* Its messages are then shown only with SLOWPATH_DEBUG set. */
-void quieten_libbpf(void);
+void silence_libbpf(void);
 
 #endif

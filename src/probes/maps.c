@@ -41,7 +41,7 @@ void unmap_section(const struct attachment *bpf, const char *name, void *address
 }
 
 /* Batches go bucket by bucket, so concurrent changes never make them repeat or skip an entry. */
-int map_for_each(const struct attachment *bpf, const char *name, map_visitor *visit, void *context)
+int map_for_each(const struct attachment *bpf, const char *name, map_callback *visit, void *context)
 {
 	struct bpf_map *map = map_named(bpf, name);
 	size_t key_size = bpf_map__key_size(map), value_size = bpf_map__value_size(map);

@@ -12,9 +12,10 @@ void *map_section(const struct attachment *bpf, const char *name);
 void unmap_section(const struct attachment *bpf, const char *name, void *address);
 
 /* Return true to have the entry deleted. */
-typedef bool map_visitor(void *context, const void *key, const void *value);
+typedef bool map_callback(void *context, const void *key, const void *value);
 
-int map_for_each(const struct attachment *bpf, const char *name, map_visitor *visit, void *context);
+int map_for_each(const struct attachment *bpf, const char *name, map_callback *visit,
+		 void *context);
 int map_clear(const struct attachment *bpf, const char *name);
 
 /* Run a program that attaches nowhere. Returns its result or a negative errno. */

@@ -24,8 +24,8 @@ struct hook {
 	/* For sys_enter and sys_exit: the enum syscall numbers it handles, ending with 0. */
 	const unsigned short *syscalls;
 	bool compat; /* left out on kernels that run no 32-bit programs */
-	bool backup; /* only stands in for another, so its own skipped runs lose nothing */
-	enum recoverable_miss miss_key; /* where its skipped runs that did no harm are counted */
+	bool backup; /* counts only what another missed, so skipping it loses nothing */
+	enum recoverable_miss miss_key; /* its entry in the map recovered_misses */
 };
 
 #define HOOKS(...) ((const struct hook[]){ __VA_ARGS__, { 0 } })
@@ -40,8 +40,8 @@ struct source {
 	const struct hook *hooks;
 	const char *limit; /* what is lost this way */
 	bool (*usable)(void);
-	const char *unusable; /* why not, if that is worth saying */
-	enum duty duty;	      /* for programs that other probes use too */
+	const char *unusable;		  /* why not, if that is worth saying */
+	enum shared_signal shared_signal; /* if other probes use its programs too */
 };
 
 #define MAX_SOURCES 5
@@ -50,8 +50,7 @@ struct source {
 struct signal {
 	const char *name;
 	const char *without; /* what is lost if no source attaches */
-	/* As in /sys/module: where to look for the hooks' targets and types that the kernel lacks.
-	 */
+	/* Searched for hooks' targets and types after the kernel. Named as in /sys/module. */
 	const char *module;
 	const char *needs;  /* a "function" or "struct.field" that kernels with the feature have */
 	const char *absent; /* what to say on the others */
@@ -143,13 +142,14 @@ void probe_when_readable(struct probe_run *run, int fd, probe_callback *callback
 /* Once. A second request for the same callback while one is pending changes nothing. */
 void probe_after(struct probe_run *run, int64_t delay_ns, probe_callback *callback);
 
-typedef void count_visitor(struct probe_run *run, const void *key, const struct count_value *value);
+typedef void count_callback(struct probe_run *run, const void *key,
+			    const struct count_value *value);
 
 /*
  * From flush(): visit and remove the finished interval's entries in a count table.
  * The probe's data section is a struct count_data.
  */
-void probe_take_counts(struct probe_run *run, const char *map, count_visitor *visit);
+void probe_take_counts(struct probe_run *run, const char *map, count_callback *visit);
 
 /* A name from a table indexed by a number that the kernel gave. */
 #define NAME_FROM(names, index) \

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Whoever follows a live run besides its sink: someone at a terminal, or a server. */
+/* Callbacks for a command that needs more of a live run than its records, as top and serve do. */
 #ifndef PROBES_SESSION_OPS_H
 #define PROBES_SESSION_OPS_H
 

@@ -81,7 +81,7 @@ void probe_drain_events(struct probe_run *run)
 
 struct count_drain {
 	struct probe_run *run;
-	count_visitor *visit;
+	count_callback *visit;
 };
 
 static bool take_count(void *context, const void *key, const void *value)
@@ -96,7 +96,7 @@ static bool take_count(void *context, const void *key, const void *value)
 	return true;
 }
 
-void probe_take_counts(struct probe_run *run, const char *map, count_visitor *visit)
+void probe_take_counts(struct probe_run *run, const char *map, count_callback *visit)
 {
 	__u32 *used = &((struct count_data *)run->data)->table_used[!run->session->shared->epoch];
 

@@ -15,7 +15,7 @@ enum {
 
 struct switches {
 	char *current;
-	char *complaint; /* the kernel's reason for distrusting the current clocksource */
+	char *unstable_reason; /* the kernel's reason for distrusting the current clocksource */
 	int log;
 	unsigned int changes;
 	struct hash_map requests; /* struct clock_switch_event, oldest first */
@@ -30,7 +30,7 @@ struct steps {
 	int64_t tai_offset_ns, sleep_ns;
 	int64_t unexplained_since_ns;
 	/* A step was reported since the timer was armed; or the timer fired, and none has been. */
-	bool observed, owed;
+	bool observed, unreported;
 };
 
 struct steering {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Steps of CLOCK_REALTIME. Hooks give each step's actor, and the clock's offset from
- * CLOCK_MONOTONIC keeps the books: whatever the hooks do not explain is a step too.
+ * Steps of CLOCK_REALTIME. Hooks give each step's actor, and are cross-checked against the clock's
+ * offset from CLOCK_MONOTONIC: whatever the hooks do not explain is a step too.
  */
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -30,7 +30,7 @@ static int64_t time_asleep_ns(void)
 }
 
 /* The TAI offset is read with the realtime offset, since a leap second moves both. */
-static void balance_books(struct steps *steps, int64_t offset_ns, int64_t tai_ns)
+static void set_baseline(struct steps *steps, int64_t offset_ns, int64_t tai_ns)
 {
 	steps->offset_ns = offset_ns;
 	steps->slack_ns = 0;
@@ -53,7 +53,7 @@ void steps_event(struct probe_run *run, const struct clock_step_event *event)
 		.process = probe_process(run, &event->actor),
 	};
 
-	/* If this is the only step outstanding, the books give its exact size. */
+	/* If this is the only step outstanding, the offset gives its exact size. */
 	if (!steps->slack_ns &&
 	    magnitude(unreported_ns - event->delta_ns) <= (int64_t)event->error_ns)
 		step.delta_ns = NUM(unreported_ns);
@@ -63,8 +63,8 @@ void steps_event(struct probe_run *run, const struct clock_step_event *event)
 	steps->slack_ns += step.error_ns.value;
 	if (event->cause == STEP_LEAP_SECOND)
 		steps->tai_offset_ns -= step.delta_ns.value;
-	steps->observed = !steps->owed;
-	steps->owed = false;
+	steps->observed = !steps->unreported;
+	steps->unreported = false;
 	if (step.delta_ns.value)
 		probe_emit(run, &clock_step_type, &step.record);
 }
@@ -85,7 +85,7 @@ static bool setter_in_kernel(struct probe_run *run)
 	return !bpf_map_get_next_key(map_fd(run->bpf, "clock_pending"), NULL, &tid);
 }
 
-/* A leap second has an exact size, whatever else was stepped since the books last balanced. */
+/* A leap second has an exact size, whatever else was stepped since the baseline was set. */
 static void report_rest(struct probe_run *run, int64_t rest_ns, int64_t tai_ns)
 {
 	struct steps *steps = steps_of(run);
@@ -107,8 +107,8 @@ static void report_rest(struct probe_run *run, int64_t rest_ns, int64_t tai_ns)
 	probe_emit(run, &clock_step_type, &step.record);
 }
 
-/* Returns whether the books balance, if need be by reporting the rest. */
-static bool reconcile(struct probe_run *run, int64_t patience_ns)
+/* Returns whether the steps add up to the offset, if need be by reporting the rest. */
+static bool reconcile(struct probe_run *run, int64_t grace_ns)
 {
 	struct steps *steps = steps_of(run);
 	int64_t offset_ns = realtime_offset_ns(), tai_ns = tai_offset_ns();
@@ -119,16 +119,16 @@ static bool reconcile(struct probe_run *run, int64_t patience_ns)
 	rest_ns = offset_ns - steps->offset_ns;
 	if (offset_ns != realtime_offset_ns())
 		return false;
-	if (magnitude(rest_ns) > steps->slack_ns || steps->owed) {
+	if (magnitude(rest_ns) > steps->slack_ns || steps->unreported) {
 		if (!steps->unexplained_since_ns)
 			steps->unexplained_since_ns = now_ns;
-		if (now_ns - steps->unexplained_since_ns < (setting ? patience_ns : GRACE_NS))
+		if (now_ns - steps->unexplained_since_ns < (setting ? grace_ns : GRACE_NS))
 			return false;
 		report_rest(run, rest_ns, tai_ns);
-		steps->observed = !steps->owed;
-		steps->owed = false;
+		steps->observed = !steps->unreported;
+		steps->unreported = false;
 	}
-	balance_books(steps, offset_ns, tai_ns);
+	set_baseline(steps, offset_ns, tai_ns);
 	return true;
 }
 
@@ -161,7 +161,7 @@ static void clock_was_set(struct probe_run *run)
 	struct steps *steps = steps_of(run);
 
 	arm(steps->timer);
-	steps->owed |= !steps->observed;
+	steps->unreported |= !steps->observed;
 	steps->observed = false;
 	reconcile_soon(run);
 }
@@ -171,8 +171,7 @@ int steps_prepare(struct probe_run *run)
 	const volatile struct clock_data *data = run->data;
 	struct steps *steps = steps_of(run);
 
-	/* The fentry program compares each update with the one before, so it needs to see a tick.
-	 */
+	/* The fentry program compares each update with the last, so it must see a tick. */
 	for (int tries = 0; probe_mechanism(run, CLOCK_SETTING) == BY_FENTRY &&
 			    !data->offsets_known && tries < FIRST_TICK_TRIES;
 	     tries++)
@@ -184,7 +183,7 @@ int steps_prepare(struct probe_run *run)
 	do {
 		int64_t offset_ns = realtime_offset_ns();
 
-		balance_books(steps, offset_ns, tai_offset_ns());
+		set_baseline(steps, offset_ns, tai_offset_ns());
 	} while (steps->offset_ns != realtime_offset_ns());
 	return 0;
 }

@@ -36,10 +36,10 @@ static void emit_change(struct probe_run *run, struct clock_source_change *chang
 
 	change->from = switches->current;
 	if (same_text(change->cause, causes[SWITCH_WATCHDOG]))
-		change->detail = switches->complaint;
+		change->detail = switches->unstable_reason;
 	probe_emit(run, &clock_source_change_type, &change->record);
 	replace_text(&switches->current, change->to);
-	replace_text(&switches->complaint, NULL);
+	replace_text(&switches->unstable_reason, NULL);
 	switches->changes++;
 }
 
@@ -91,7 +91,7 @@ static void lose_requests(struct probe_run *run)
 	hash_map_clear(&switches->requests, NULL);
 }
 
-/* A switch that no hook showed: the log's complaint or a write to sysfs explains it. */
+/* A switch that no hook showed: the kernel log or a write to sysfs explains it. */
 static void emit_inferred_change(struct probe_run *run, const char *name)
 {
 	struct clock_source_change change = { .to = name,
@@ -100,10 +100,10 @@ static void emit_inferred_change(struct probe_run *run, const char *name)
 	struct switches *switches = switches_of(run);
 	size_t looked_at = 0, used = 0;
 
-	if (switches->complaint)
+	if (switches->unstable_reason)
 		change.cause = causes[SWITCH_WATCHDOG];
 	hash_map_for_each(struct clock_switch_event, request, &switches->requests) {
-		if (switches->complaint || used)
+		if (switches->unstable_reason || used)
 			break;
 		looked_at++;
 		if (!asks_for(request, name))
@@ -129,8 +129,9 @@ static void read_log(struct probe_run *run)
 			if (!hooked(run))
 				lose_requests(run);
 		} else if (message.kind == LOG_UNSTABLE) {
-			if (!switches->complaint && strcasestr(message.text, switches->current))
-				switches->complaint = xstrdup(message.text);
+			if (!switches->unstable_reason &&
+			    strcasestr(message.text, switches->current))
+				switches->unstable_reason = xstrdup(message.text);
 		} else if (!hooked(run) && strcmp(message.text, switches->current) != 0) {
 			/* The request was made before the line was logged. */
 			probe_drain_events(run);
@@ -242,5 +243,5 @@ void switches_release(struct switches *switches)
 		close(switches->log);
 	hash_map_clear(&switches->requests, NULL);
 	free(switches->current);
-	free(switches->complaint);
+	free(switches->unstable_reason);
 }

@@ -12,7 +12,7 @@
 struct seen_set {
 	struct epoll_set set;
 	struct hash_map napi_ids;
-	unsigned int sighted; /* a bit for each enum sighted */
+	unsigned int kinds; /* a bit for each enum epoll_item_kind */
 };
 
 /* What only a scan finds. Zeroed for a set that is in order. */
@@ -96,9 +96,9 @@ void napi_forget_sets(struct probe_run *run)
 	state->epoll_scan_due_ns = 0;
 }
 
-static bool has(const struct seen_set *seen, enum sighted what)
+static bool has(const struct seen_set *seen, enum epoll_item_kind what)
 {
-	return seen->sighted & 1U << what;
+	return seen->kinds & 1U << what;
 }
 
 /* NULL if a socket may yet receive from a queue, as at an idle server. */
@@ -114,19 +114,19 @@ static const char *why_no_queue(const struct seen_set *seen)
 	return NULL;
 }
 
-static void note_sighting(void *sets, const void *item)
+static void note_item(void *sets, const void *item)
 {
-	const struct epoll_sighting *sighting = item;
-	struct seen_set *seen = hash_map_get(sets, &sighting->set_id, sizeof(sighting->set_id),
-					     sizeof(*seen), NULL);
-	__u32 napi_id = sighting->napi_id;
+	const struct epoll_scan_item *found = item;
+	struct seen_set *seen =
+		hash_map_get(sets, &found->set_id, sizeof(found->set_id), sizeof(*seen), NULL);
+	__u32 napi_id = found->napi_id;
 
-	seen->sighted |= 1U << sighting->what;
-	if (sighting->what == SOCKET_ON_QUEUE)
+	seen->kinds |= 1U << found->what;
+	if (found->what == SOCKET_ON_QUEUE)
 		*(__u32 *)hash_map_get(&seen->napi_ids, &napi_id, sizeof(napi_id), sizeof(napi_id),
 				       NULL) = napi_id;
-	else if (sighting->what == SIGHTED_SET && !seen->set.known)
-		seen->set = sighting->set;
+	else if (found->what == EPOLL_SET_ITSELF && !seen->set.known)
+		seen->set = found->set;
 }
 
 static void free_seen_set(void *seen)
@@ -141,8 +141,8 @@ void napi_run_epoll_scan(struct probe_run *run)
 
 	if (!probe_mechanism(run, NAPI_EPOLL_SETS))
 		return;
-	probe_fail(run, run_iterator(run->bpf, "napi_epoll_scan", sizeof(struct epoll_sighting),
-				     note_sighting, &sets));
+	probe_fail(run, run_iterator(run->bpf, "napi_epoll_scan", sizeof(struct epoll_scan_item),
+				     note_item, &sets));
 	hash_map_for_each(struct seen_set, seen, &sets) {
 		bool prefers = seen->set.prefer_busy_poll;
 		bool wanted = prefers || seen->set.busy_poll_usecs || seen->set.busy_poll_budget ||

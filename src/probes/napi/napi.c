@@ -157,8 +157,7 @@ static void flush(struct probe_run *run, bool last)
 		napi_forget_sets(run);
 	probe_fail(run, run_scan(run));
 	napi_report_instances(run);
-	/* No hook shows a set that never suspends. This visits every open file, so ever less often.
-	 */
+	/* No hook shows a set that never suspends. The scan reads every open file: back off. */
 	if (last || state->wants_epoll_scan || now_ns >= state->epoll_scan_due_ns)
 		napi_run_epoll_scan(run);
 	state->wants_epoll_scan = false;

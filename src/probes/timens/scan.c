@@ -22,7 +22,7 @@ struct offset_group {
 
 struct scanned_container {
 	struct hash_map shares; /* by offsets */
-	bool uses_namespace, in_scope, visited;
+	bool uses_namespace, in_scope, has_outside_cgroup;
 };
 
 /* Tells one set of offsets from another, whatever order they were met in. */
@@ -63,7 +63,7 @@ static struct offset_group *add_member(struct scanned_container *container,
 
 	container->uses_namespace |= member->own.inum != INITIAL_TIME_NS;
 	container->in_scope |= member->in_scope;
-	container->visited |= member->is_visitor;
+	container->has_outside_cgroup |= member->has_outside_cgroup;
 	if (!share->processes || member->actor.started_ns < share->oldest.actor.started_ns)
 		share->oldest = *member;
 	share->in_scope |= member->in_scope;
@@ -86,13 +86,13 @@ static void count_member(void *context, const void *item)
 		announce(scan, member, &member->for_children);
 	}
 	scan->in_use |= member->own.inum != INITIAL_TIME_NS;
-	if (!member->stands_apart)
+	if (!member->exempt)
 		add_member(hash_map_get(&scan->containers, &member->place, sizeof(member->place),
 					sizeof(struct scanned_container), NULL),
 			   member);
 }
 
-static bool take_outsiders(void *scan, const void *key, const void *member)
+static bool take_hidden_processes(void *scan, const void *key, const void *member)
 {
 	count_member(scan, member);
 	return true;
@@ -138,7 +138,7 @@ static char *identify(struct probe_run *run, const struct scanned_container *con
 	bool own = is_own(run->state, place);
 	char *cgroup;
 
-	if (!container->uses_namespace || !container->in_scope || container->visited)
+	if (!container->uses_namespace || !container->in_scope || container->has_outside_cgroup)
 		return NULL;
 	cgroup = cgroup_of(run, container);
 	if (!cgroup) {
@@ -189,15 +189,15 @@ static void emit_shares(struct probe_run *run, const struct scanned_container *c
 	}
 }
 
-static void leave_out_newcomers(struct member_scan *scan, struct scanned_container *container)
+static void leave_out_young_processes(struct member_scan *scan, struct scanned_container *container)
 {
-	const struct offset_group *eldest = hash_map_next(&container->shares, NULL);
+	const struct offset_group *oldest = hash_map_next(&container->shares, NULL);
 
 	hash_map_for_each(struct offset_group, share, &container->shares)
-		if (share->oldest.actor.started_ns < eldest->oldest.actor.started_ns)
-			eldest = share;
+		if (share->oldest.actor.started_ns < oldest->oldest.actor.started_ns)
+			oldest = share;
 	hash_map_for_each(struct offset_group, share, &container->shares) {
-		if (share == eldest ||
+		if (share == oldest ||
 		    (int64_t)share->oldest.actor.started_ns < scan->settled_before_ns)
 			continue;
 		hash_map_remove(&container->shares, share);
@@ -214,7 +214,7 @@ static void report_container(struct member_scan *scan, struct scanned_container 
 
 	if (!cgroup)
 		return;
-	leave_out_newcomers(scan, container);
+	leave_out_young_processes(scan, container);
 	reported = hash_map_get(&state->containers, place_of(container),
 				sizeof(struct timens_place), sizeof(*reported), &fresh);
 	reported->scan = state->scans;
@@ -244,7 +244,8 @@ static bool run_scan(struct probe_run *run, int64_t settling_ns)
 	probe_fail(run, run_iterator(run->bpf, "timens_scan", sizeof(struct timens_member),
 				     count_member, &scan));
 	if (state->own.pid_ns != INITIAL_PID_NS)
-		probe_fail(run, map_for_each(run->bpf, "timens_outside", take_outsiders, &scan));
+		probe_fail(run,
+			   map_for_each(run->bpf, "timens_outside", take_hidden_processes, &scan));
 	state->in_use = scan.in_use;
 	hash_map_for_each(struct scanned_container, container, &scan.containers)
 		report_container(&scan, container);
@@ -271,14 +272,14 @@ void timens_run_last_scan(struct probe_run *run)
 	probe_drain_events(run);
 }
 
-void timens_report_stray(struct probe_run *run, const struct timens_stray_event *event)
+void timens_report_mismatch(struct probe_run *run, const struct timens_mismatch_event *event)
 {
 	struct timens_state *state = run->state;
 	struct scanned_container container = { 0 };
 	char *cgroup;
 
-	state->strays_reported = true;
-	add_member(&container, &event->eldest);
+	state->mismatches_reported = true;
+	add_member(&container, &event->oldest);
 	add_member(&container, &event->ended)->ended = true;
 	cgroup = identify(run, &container);
 	if (cgroup) {

@@ -72,9 +72,9 @@ static const struct signal signals[] = {
 		NEEDS_NAMESPACES,
 		.sources = {
 			{ BY_SERIES, HOOKS(HOOK("timens_series_read")) },
-			{ BY_FENTRY, HOOKS(GETTIME_BY_FENTRY), .duty = SHIFTED_READS_BY_FENTRY },
+			{ BY_FENTRY, HOOKS(GETTIME_BY_FENTRY), .shared_signal = SHIFTED_READS_BY_FENTRY },
 			{ BY_TRACEPOINT, HOOKS(CLOCK_CALLS_BY_TRACEPOINT(GETTIME_CALLS)),
-			  .duty = SHIFTED_READS_BY_TRACEPOINT },
+			  .shared_signal = SHIFTED_READS_BY_TRACEPOINT },
 		},
 	},
 	[TIMENS_DEADLINES] = {
@@ -134,8 +134,8 @@ static void event(struct probe_run *run, const struct event_header *event)
 {
 	if (event->kind == TIMENS_OFFSETS_WRITTEN)
 		emit_write(run, (const void *)event);
-	else if (event->kind == TIMENS_STRAYED)
-		timens_report_stray(run, (const void *)event);
+	else if (event->kind == TIMENS_MISMATCHED)
+		timens_report_mismatch(run, (const void *)event);
 	else
 		emit_entry(run, (const void *)event);
 }
@@ -167,9 +167,9 @@ static void flush(struct probe_run *run, bool last)
 	probe_take_counts(run, "timens_counts", emit_count);
 	if (run->restating)
 		hash_map_clear(&state->containers, NULL);
-	if (state->strays_reported)
-		probe_fail(run, map_clear(run->bpf, "timens_strays"));
-	state->strays_reported = false;
+	if (state->mismatches_reported)
+		probe_fail(run, map_clear(run->bpf, "timens_mismatches"));
+	state->mismatches_reported = false;
 	/* A scan visits every task, so idle hosts skip it. The last one covers any lost entry. */
 	if (last)
 		timens_run_last_scan(run);

@@ -19,8 +19,8 @@ struct timens_state {
 	struct hash_map containers; /* what was last reported of each */
 	struct timens_place own;    /* slowpath's */
 	int64_t scans;
-	bool strays_reported; /* in this interval */
-	bool in_use;	      /* some process is, or lately was, outside the initial namespace */
+	bool mismatches_reported; /* in this interval */
+	bool in_use; /* some process is, or lately was, outside the initial namespace */
 };
 
 static inline struct time_namespace namespace_of(const struct timens *ns)
@@ -32,7 +32,7 @@ static inline struct time_namespace namespace_of(const struct timens *ns)
 void timens_run_scan(struct probe_run *run);
 void timens_run_last_scan(struct probe_run *run);
 
-void timens_report_stray(struct probe_run *run, const struct timens_stray_event *event);
+void timens_report_mismatch(struct probe_run *run, const struct timens_mismatch_event *event);
 
 void timens_release(struct probe_run *run);
 

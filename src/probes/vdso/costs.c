@@ -85,7 +85,7 @@ static void *wait_for_release(void *released)
 /* The kernel visits every thread for each read. Idle ones are started to see what that takes. */
 static double measure_thread_cost(void)
 {
-	int64_t alone_ns = time_calls(CLOCK_PROCESS_CPUTIME_ID), crowded_ns;
+	int64_t alone_ns = time_calls(CLOCK_PROCESS_CPUTIME_ID), with_threads_ns;
 	pthread_t threads[TRIAL_THREADS];
 	pthread_attr_t attributes;
 	sigset_t every_signal;
@@ -100,15 +100,15 @@ static double measure_thread_cost(void)
 	while (count < TRIAL_THREADS &&
 	       !pthread_create(&threads[count], &attributes, wait_for_release, &released))
 		count++;
-	crowded_ns = time_calls(CLOCK_PROCESS_CPUTIME_ID);
+	with_threads_ns = time_calls(CLOCK_PROCESS_CPUTIME_ID);
 	for (int i = 0; i < count; i++)
 		sem_post(&released);
 	for (int i = 0; i < count; i++)
 		pthread_join(threads[i], NULL);
 	pthread_attr_destroy(&attributes);
 	sem_destroy(&released);
-	return count > FEW_THREADS && crowded_ns > alone_ns
-		       ? (double)(crowded_ns - alone_ns) / count
+	return count > FEW_THREADS && with_threads_ns > alone_ns
+		       ? (double)(with_threads_ns - alone_ns) / count
 		       : -1;
 }
 

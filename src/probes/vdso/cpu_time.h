@@ -8,8 +8,7 @@
 
 struct cpu_budget {
 	struct num left_ns;
-	int64_t threads; /* that a read of the process's CPU clock adds up; 0 if none, or not known
-			  */
+	int64_t threads; /* summed by a read of its CPU clock; 0 if none, or not known */
 };
 
 /* Every count of an interval must pass through here. The caller then empties the table. */

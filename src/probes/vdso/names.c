@@ -18,20 +18,20 @@ struct name_scan {
 
 static void report(void *context, const void *item)
 {
-	const struct name_sighting *sighting = item;
+	const struct name_event *event = item;
 	const struct name_scan *scan = context;
-	struct name_key key = { .cgroup_id = sighting->actor.cgroup_id,
-				.offsets = sighting->time.offsets };
+	struct name_key key = { .cgroup_id = event->actor.cgroup_id,
+				.offsets = event->time.offsets };
 	struct process_seen record = { 0 };
 	bool fresh;
 
-	memcpy(key.comm, sighting->actor.comm, strnlen(sighting->actor.comm, COMM_SIZE));
+	memcpy(key.comm, event->actor.comm, strnlen(event->actor.comm, COMM_SIZE));
 	hash_map_get(&scan->names->reported, &key, sizeof(key), 0, &fresh);
 	if (!fresh)
 		return;
-	record.process = probe_process(scan->run, &sighting->actor);
-	if (!offsets_are_zero(sighting->time.offsets))
-		record.time = namespace_of(&sighting->time);
+	record.process = probe_process(scan->run, &event->actor);
+	if (!offsets_are_zero(event->time.offsets))
+		record.time = namespace_of(&event->time);
 	probe_emit(scan->run, &process_seen_type, &record.record);
 }
 
@@ -40,9 +40,9 @@ void names_run_scan(struct probe_run *run, struct names *names)
 	for (size_t i = 0; i < run->probe->signal_count; i++)
 		if (run->signals[i].source && run->signals[i].source->hooks &&
 		    !strcmp(run->signals[i].source->hooks->program, "names_scan"))
-			probe_fail(run, run_iterator(run->bpf, "names_scan",
-						     sizeof(struct name_sighting), report,
-						     &(struct name_scan){ run, names }));
+			probe_fail(run,
+				   run_iterator(run->bpf, "names_scan", sizeof(struct name_event),
+						report, &(struct name_scan){ run, names }));
 }
 
 void names_event(struct probe_run *run, struct names *names, const struct event_header *event)

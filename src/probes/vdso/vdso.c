@@ -54,7 +54,7 @@ enum {
 	SIGNAL_SECCOMP = 2
 };
 
-static const char taxes_every_call[] = "every system call on the host is slightly slower";
+static const char slows_every_call[] = "every system call on the host is slightly slower";
 
 static const struct signal signals[] = {
 	{
@@ -62,9 +62,9 @@ static const struct signal signals[] = {
 		.without = "clock system calls are not counted",
 		.sources = {
 			{ BY_SERIES, HOOKS(HOOK("vdso_series")) },
-			{ BY_FENTRY, calls_by_fentry, .duty = CALLS_BY_FENTRY },
-			{ BY_TRACEPOINT, calls_by_tracepoint, taxes_every_call,
-			  .duty = CALLS_BY_TRACEPOINT },
+			{ BY_FENTRY, calls_by_fentry, .shared_signal = CALLS_BY_FENTRY },
+			{ BY_TRACEPOINT, calls_by_tracepoint, slows_every_call,
+			  .shared_signal = CALLS_BY_TRACEPOINT },
 		},
 	},
 	{
@@ -82,9 +82,9 @@ static const struct signal signals[] = {
 			{ BY_FENTRY, SECCOMP_HOOKS(REFUSALS_BY("vdso_answered")) },
 			{ BY_FENTRY, SECCOMP_HOOKS(REFUSALS_BY("vdso_forbidden")) },
 			{ BY_TRACEPOINT, SECCOMP_HOOKS(REFUSALS_ON_EXIT, HOOK("filters_scan")),
-			  taxes_every_call, .duty = REFUSALS_BY_TRACEPOINT },
-			{ BY_TRACEPOINT, SECCOMP_HOOKS(REFUSALS_ON_EXIT), taxes_every_call,
-			  .duty = REFUSALS_BY_TRACEPOINT },
+			  slows_every_call, .shared_signal = REFUSALS_BY_TRACEPOINT },
+			{ BY_TRACEPOINT, SECCOMP_HOOKS(REFUSALS_ON_EXIT), slows_every_call,
+			  .shared_signal = REFUSALS_BY_TRACEPOINT },
 		},
 	},
 	{
@@ -224,7 +224,7 @@ static void event(struct probe_run *run, const struct event_header *header)
 {
 	struct vdso_state *state = run->state;
 
-	if (header->kind == VDSO_FILTER_SUSPECTED)
+	if (header->kind == VDSO_FILTER_MAY_REFUSE)
 		refusals_update(run, &state->refusals);
 	else
 		names_event(run, &state->names, header);
@@ -263,9 +263,10 @@ static struct num cost_of(struct vdso_state *state, const struct vdso_key *key, 
 static void emit_blocked(struct probe_run *run, const struct vdso_key *key,
 			 const struct vdso_syscalls *calls)
 {
-	static const char *const outcomes[VDSO_FATES] = { NULL, "process_killed", "thread_killed",
-							  "trapped", "refused" };
-	struct vdso_blocked record = { CALL_OF(calls), .outcome = NAME_FROM(outcomes, key->fate),
+	static const char *const outcomes[VDSO_OUTCOMES] = { NULL, "process_killed",
+							     "thread_killed", "trapped",
+							     "refused" };
+	struct vdso_blocked record = { CALL_OF(calls), .outcome = NAME_FROM(outcomes, key->outcome),
 				       .count = calls->count };
 
 	sampler_first_caller(((struct vdso_state *)run->state)->sampler, key, &record.caller);
@@ -288,10 +289,10 @@ static void emit_count(struct probe_run *run, const void *counted, const struct 
 		.count = NUM(value->count),
 	};
 
-	if (key->fate == VDSO_RAN)
+	if (key->outcome == VDSO_RAN)
 		record.cost_ns = cost_of(state, key, budget->threads, record.count.value);
 	record.cost_ns = charge_cpu_time(budget, record.cost_ns);
-	if (key->fate != VDSO_RAN) {
+	if (key->outcome != VDSO_RAN) {
 		emit_blocked(run, key, &record);
 		return;
 	}
