@@ -6,9 +6,8 @@ import re
 
 import pytest
 from support import live
+from support.kernels import native_only, oldest_kernel
 from support.records import Recording
-
-native_only = pytest.mark.kernels("native")
 
 PROBES = ["vdso", "clock", "timens", "napi", "stamps"]
 
@@ -35,10 +34,11 @@ def test_the_table_of_descendants_comes_with_pid(guest):
     assert ".bss.family" in maps_of(guest, "--probe clock --pid $$")
 
 
-@pytest.mark.kernels("6.1", "7.x")
+@oldest_kernel
 @live.both_modes
 @pytest.mark.parametrize("probe", ["vdso", "timens"])
 def test_a_shared_program_loads_without_the_other_probes_maps(guest, probe, attach):
+    """Older verifiers also check the global functions that only dead code calls."""
     command = f"slowpath trace --json --duration 10ms --probe {probe} --attach {attach}"
     header = Recording(guest.run(command)).header["probes"][probe]
     assert "missing" not in header["signals"].values()

@@ -1,11 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Signals that name a module, through the probes that only slowpath-extra has."""
 
-import pytest
+from support.kernels import lacks, needs, smoke
 from support.records import Recording
-
-with_modules = pytest.mark.kernels("6.1", "6.12", "6.18", "7.x")
-without_modules = pytest.mark.kernels("patched")
 
 WITHOUT_SYS_ADMIN = "setpriv --bounding-set -sys_admin"
 WRITES = "-- sh -c 'tunwrite tun 300 && tunwrite tap 70'"
@@ -30,20 +27,21 @@ def unload_tun(guest):
     guest.run("until modprobe -r tun; do sleep 0.1; done", timeout=30)
 
 
-@with_modules
+@smoke
+@needs("modules")
 def test_fentry_attaches_in_a_module_and_reads_its_types(guest):
     probe = trace_writes(guest)
     assert (probe["signals"], probe["refused"]) == ({"writes": "fentry"}, [])
 
 
-@with_modules
+@needs("modules")
 def test_without_cap_sys_admin_only_its_types_can_be_used(guest):
     probe = trace_writes(guest, WITHOUT_SYS_ADMIN)
     assert probe["signals"] == {"writes": "tracepoint"}
     assert probe["refused"] == ["attaching to the module tun needs CAP_SYS_ADMIN"]
 
 
-@with_modules
+@needs("modules")
 def test_a_module_that_is_not_loaded(guest):
     unload_tun(guest)
     alone = guest.run("slowpath-extra trace --probe tun", check=False)
@@ -54,7 +52,7 @@ def test_a_module_that_is_not_loaded(guest):
     guest.run("[ ! -e /sys/module/tun ]")
 
 
-@with_modules
+@needs("modules")
 def test_a_module_without_btf(guest):
     unload_tun(guest)
     guest.afterwards("rmmod tun")
@@ -68,12 +66,13 @@ def test_a_module_without_btf(guest):
 
 
 def trace_mkdirs(guest, before=""):
-    run = trace(guest, f"--probe nine {MKDIRS}", before)
+    """The share is mounted over 9p."""
+    run = trace(guest, f"--probe nine {MKDIRS}", f"cd {guest.share}; {before}")
     (mkdirs,) = run.of("nine.mkdirs")
     return (mkdirs["typed"], mkdirs["raw"]), run.header["probes"]["nine"]
 
 
-@with_modules
+@needs("modules")
 def test_each_of_nine_signals_has_its_own_outcome(guest):
     counts, probe = trace_mkdirs(guest)
     assert counts == (3, 3)
@@ -95,14 +94,14 @@ def test_each_of_nine_signals_has_its_own_outcome(guest):
     assert late_fallback.endswith("; the module second is not loaded")
 
 
-@with_modules
+@needs("modules")
 def test_only_a_typed_tracepoint_needs_cap_sys_admin(guest):
     counts, probe = trace_mkdirs(guest, WITHOUT_SYS_ADMIN)
     assert counts == (0, 3) and probe["signals"]["typed"] == "missing"
     assert "attaching to the module 9pnet needs CAP_SYS_ADMIN" in probe["refused"]
 
 
-@without_modules
+@lacks("modules")
 def test_built_in_code_needs_neither_a_module_nor_cap_sys_admin(guest):
     counts, probe = trace_mkdirs(guest, WITHOUT_SYS_ADMIN)
     assert counts == (3, 3)

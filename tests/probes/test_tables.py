@@ -6,8 +6,7 @@ import subprocess
 
 import pytest
 from support import BUILD, ROOT
-
-native_only = pytest.mark.kernels("native")
+from support.kernels import native_only
 
 BY_NAME = (
     "find_map|find_program|map_fd|(?:un)?map_section|map_for_each|map_clear|probe_take_counts"
