@@ -3,8 +3,8 @@
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
+#include <dirent.h>
 #include <errno.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -57,9 +57,13 @@ char *module_attach_obstacle(const struct kernel_module *module)
 
 size_t count_modules_with_btf(void)
 {
-	glob_t files = { 0 };
-	size_t count = glob(BTF_DIRECTORY "/*", GLOB_NOSORT, NULL, &files) ? 0 : files.gl_pathc;
+	DIR *directory = opendir(BTF_DIRECTORY);
+	size_t count = 0;
 
-	globfree(&files);
+	if (!directory)
+		return 0;
+	for (struct dirent *entry; (entry = readdir(directory));)
+		count += entry->d_name[0] != '.' && strcmp(entry->d_name, "vmlinux") != 0;
+	closedir(directory);
 	return count;
 }
