@@ -2,6 +2,7 @@
 import datetime
 
 from support import live
+from support.kernels import one_kernel
 from support.live import CLOCKSOURCE, both_modes
 from support.records import SECOND
 

@@ -2,7 +2,7 @@
 """--cgroup and --pid keep to their processes, and records keep their cgroups."""
 
 from support import live
-from support.kernels import oldest_kernel, one_kernel
+from support.kernels import needs, oldest_kernel, one_kernel
 from support.live import both_modes
 from support.records import Recording
 
@@ -80,6 +80,7 @@ def test_in_a_cgroup_namespace_the_path_starts_from_its_root(guest):
     assert run.counts("vdso.syscalls", "comm", "cgroup") == {("picked", "/outer/app"): 10}
 
 
+@needs("ns_last_pid")
 def test_a_pid_covers_its_descendants_even_once_they_are_orphans(guest):
     done = guest.run(f"""
         rm -f live ready go orphaned finished; mkfifo ready go orphaned finished

@@ -55,7 +55,7 @@ def test_switches_that_the_kernel_log_lost_are_no_all_clear(guest):
     assert run.verdict("clocksource-vdso")["result"] == "unknown"
 
 
-@one_kernel
+@needs("ns_last_pid")
 def test_a_pid_that_is_given_again_is_not_the_one_asked_for(guest):
     run = live.Recording(
         guest.run("""

@@ -29,6 +29,7 @@ FEATURES = {
     # A distribution's drivers and filesystems, which can be loaded and unloaded.
     "modules": "[ -e /proc/modules ] && [ -e /lib/modules/$(uname -r)/modules.dep ]",
     "multigrain_stamps": in_btf("ktime_get_coarse_real_ts64_mg"),
+    "ns_last_pid": "[ -e /proc/sys/kernel/ns_last_pid ]",
     # The virtio driver says which NAPI instance serves which queue.
     "numbered_queues": """slowpath tune --json --interface eth0 | grep -q '"queue":'""",
     # A task can be preempted inside a tracepoint's program, and others then skip that program.
@@ -40,7 +41,7 @@ FEATURES = {
 }
 GUESTS_ONLY = {"ftrace_switch", "numbered_queues"}
 
-DEBIAN = "io_uring lockdown modules"
+DEBIAN = "io_uring lockdown modules ns_last_pid"
 SINCE_6_12 = "bpf_loop epoll_busy_poll exec_joins_timens"
 SINCE_6_18 = f"{SINCE_6_12} irq_suspension multigrain_stamps numbered_queues"
 

@@ -3,13 +3,15 @@
 
 import pytest
 from support import live
-from support.kernels import native, native_only, one_kernel
+from support.kernels import native, native_only, needs, oldest_kernel, one_kernel
 from support.live import CLOCKSOURCE
 
 MONOTONIC = "CLOCK_MONOTONIC"
 
 
-@pytest.mark.parametrize("stacks", ["", pytest.param("--stacks", marks=one_kernel)])
+@needs("ns_last_pid")
+@oldest_kernel
+@pytest.mark.parametrize("stacks", ["", "--stacks"])
 def test_what_follows_a_busy_caller_in_its_place_is_told_apart(guest, stacks):
     """Without address randomisation, each calls from where the one before it did."""
     live.restore_clocksource(guest)
