@@ -90,7 +90,17 @@ static void add_points(struct trend *trend, size_t at, const struct change *chan
 		line->ranked.weight = weight_of(change);
 }
 
-static void note_complete_counts(struct trend *trend, size_t at, const struct digest *digest)
+static bool compared_overall(const struct comparison *comparison, const struct measure *measure)
+{
+	hash_map_for_each(struct change, change, &comparison->changes)
+		if (change->measure == measure && change->overall)
+			return true;
+	return false;
+}
+
+/* Points come from comparisons, so a run that could not be compared has counts that no line has. */
+static void note_complete_counts(struct trend *trend, size_t at, const struct digest *digest,
+				 const struct comparison *comparison)
 {
 	struct hash_map measures = { 0 };
 
@@ -100,7 +110,9 @@ static void note_complete_counts(struct trend *trend, size_t at, const struct di
 		bool *complete = hash_map_get(&trend->complete, measure, sizeof(void *),
 					      trend->count * sizeof(bool), NULL);
 
-		complete[at] = counts && counts->watched && !counts->names.dropped;
+		complete[at] |=
+			counts && counts->watched && !counts->names.dropped &&
+			(!counts->all.ranked.weight || compared_overall(comparison, *measure));
 	}
 	hash_map_clear(&measures, NULL);
 }
@@ -113,7 +125,6 @@ static void add_run(struct trend *trend, size_t at, const struct digest *digest,
 	enum outcome outcome = comparison ? overall_outcome(comparison) : OUTCOME_SAME;
 	int64_t failures = digest_verdicts(digest)->results[RESULT_FAIL];
 
-	note_complete_counts(trend, at, digest);
 	trend->regressions += outcome == OUTCOME_REGRESSION;
 	trend->unknowns += outcome == OUTCOME_UNKNOWN;
 	add_cell(&trend->runs, "%zu", at + 1);
@@ -125,10 +136,13 @@ static void add_run(struct trend *trend, size_t at, const struct digest *digest,
 	add_cell(&trend->runs, "%s", comparison ? outcome_names[outcome] : "")->tone =
 		outcome_tones[outcome];
 	add_cell(&trend->runs, "%s", outcome == OUTCOME_SAME ? "" : summarise_change(worst).text);
-	if (comparison)
-		hash_map_for_each(struct change, change, &comparison->changes)
-			if (!isnan(change->old) || !isnan(change->new))
-				add_points(trend, at, change);
+	if (!comparison)
+		return;
+	note_complete_counts(trend, at - 1, comparison->old, comparison);
+	note_complete_counts(trend, at, digest, comparison);
+	hash_map_for_each(struct change, change, &comparison->changes)
+		if (!isnan(change->old) || !isnan(change->new))
+			add_points(trend, at, change);
 }
 
 static void draw_line(const struct trend *trend, const struct trend_line *line, double peak)
