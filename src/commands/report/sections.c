@@ -7,7 +7,6 @@
 #include "views/digest/notes.h"
 #include "views/page/html.h"
 #include "views/page/remainders.h"
-#include "views/table/table.h"
 #include "views/text.h"
 
 static void print_some_subjects(const struct page *page, const struct digest *digest, bool first)
@@ -28,12 +27,6 @@ static bool is_total(const struct record *record)
 	return record->type->summary == SUMMARY_TOTALS;
 }
 
-/* A table of lasting records says all that they do. One of events lacks their times. */
-static bool has_own_table(const struct topic *topic)
-{
-	return topic->type->lasts && column_count(topic->type);
-}
-
 /* Events in order of time, then totals. */
 static int earliest_first(const void *left, const void *right)
 {
@@ -52,7 +45,7 @@ static void add_notes(struct grid *grid, const struct digest *digest)
 		int place = 0;
 
 		hash_map_for_each(struct note, note, &topic->notes.table)
-			if (place++ < NOTES_KEPT && !has_own_table(topic))
+			if (place++ < NOTES_KEPT)
 				*(struct record **)hash_map_get(&listed, &note, sizeof(void *),
 								sizeof(void *), NULL) =
 					note->record;
@@ -87,10 +80,8 @@ void print_notes(const struct page *page, const struct digest *digest)
 	page->heading("State and events");
 	page_grid(page, &grid);
 	hash_map_for_each(struct topic, topic, &digest->topics) {
-		if (has_own_table(topic))
-			continue;
 		if (topic->type->summary != SUMMARY_TOTALS)
-			say_rest(page, topic->records, NOTES_KEPT,
+			say_rest(page, topic->listable, NOTES_KEPT,
 				 format_text("of %s", topic->type->name).text);
 		else if (hash_map_size(&topic->notes.table) > NOTES_KEPT)
 			page_say(page, TONE_QUIET, "And smaller totals of %s.", topic->type->name);

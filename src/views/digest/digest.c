@@ -12,6 +12,7 @@
 #include "rules/engine.h"
 #include "util/text.h"
 #include "views/digest/notes.h"
+#include "views/table/table.h"
 
 #define MAX_COSTS 256
 #define MAX_FINDINGS 4096
@@ -119,6 +120,14 @@ static bool add_up(struct digest *digest, const struct record *record)
 	return true;
 }
 
+/* A table has the state found at start, but not the time of a later change. */
+static bool is_tabulated_state(const struct digest *digest, const struct record *record)
+{
+	return record->type->lasts && column_count(record->type) &&
+	       (digest->kind == KIND_DOCTOR ||
+		time_in_run(digest->header, record) < interval_of(digest->header));
+}
+
 static int digest_record(struct digest *digest, const struct record *record)
 {
 	const struct record_type *type = record->type;
@@ -137,7 +146,7 @@ static int digest_record(struct digest *digest, const struct record *record)
 	if (type == &loss_type)
 		note_loss(digest, (const void *)record);
 	if (!add_up(digest, record))
-		notes_add(&digest->topics, record);
+		notes_add(&digest->topics, record, !is_tabulated_state(digest, record));
 	return digest->onlooker && type != &verdict_type
 		       ? digest->onlooker->take(digest->onlooker, record)
 		       : 0;

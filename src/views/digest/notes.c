@@ -46,7 +46,7 @@ static void add_to_total(struct topic *topic, const struct record *record)
 	free(key);
 }
 
-void notes_add(struct hash_map *topics, const struct record *record)
+void notes_add(struct hash_map *topics, const struct record *record, bool listable)
 {
 	const struct record_type *type = record->type;
 	struct topic *topic;
@@ -57,11 +57,14 @@ void notes_add(struct hash_map *topics, const struct record *record)
 		return;
 	topic = hash_map_get(topics, type->name, strlen(type->name), sizeof(*topic), &fresh);
 	if (fresh)
-		*topic = (struct topic){ type, 0, { MAX_TOTALS, sizeof(*note), free_note } };
+		*topic = (struct topic){ type, .notes = { MAX_TOTALS, sizeof(*note), free_note } };
 	topic->records++;
+	if (!listable)
+		return;
+	topic->listable++;
 	if (type->summary == SUMMARY_TOTALS) {
 		add_to_total(topic, record);
-	} else if (topic->records <= NOTES_KEPT) {
+	} else if (topic->listable <= NOTES_KEPT) {
 		note = ranking_get(&topic->notes, &topic->records, sizeof(topic->records), NULL);
 		note->record = small_copy(record);
 	}

@@ -11,7 +11,7 @@
 /* The first few of one type, or for a type that is summed, its largest totals. */
 struct topic {
 	const struct record_type *type;
-	int64_t records;
+	int64_t records, listable;
 	struct ranking notes;
 };
 
@@ -20,8 +20,8 @@ struct note {
 	struct record *record;
 };
 
-/* topics is a table of struct topic, in order of first appearance. */
-void notes_add(struct hash_map *topics, const struct record *record);
+/* topics is a table of struct topic, in order of first appearance. Any record is counted. */
+void notes_add(struct hash_map *topics, const struct record *record, bool listable);
 void notes_sort(struct hash_map *topics);
 void notes_release(struct hash_map *topics);
 
