@@ -29,9 +29,10 @@ static void take(struct pane *pane, const struct record *record)
 
 static void show_queue(struct pane *pane, const struct queue_total *total, int64_t span_ns)
 {
-	const struct napi_activity *latest = &total->recent, *sum = &total->sum;
-	const struct napi_settings *settings = &total->settings;
-	const struct queue *queue = &settings->queue;
+	static const struct napi_activity idle;
+	const struct napi_activity *latest = total->recent ?: &idle, *sum = &total->sum;
+	const struct queue_settings *settings = &total->settings;
+	const struct queue *queue = &sum->queue;
 	int64_t packets = activity_packets(latest);
 	const struct text512 cells[ARRAY_SIZE(queue_columns)] = {
 		queue->queue.known
@@ -48,8 +49,8 @@ static void show_queue(struct pane *pane, const struct queue_total *total, int64
 		count_cell(NUM_IF(sum->resumes_close.known,
 				  sum->resumes_close.value + sum->resumes_disabled.value)),
 		format_text("%" PRId64, queue->napi_id.value),
-		format_text("%" PRId64 " / %s / %s", settings->defer_hard_irqs.value,
-			    show_duration(settings->gro_flush_timeout_ns.value).text,
+		format_text("%" PRId64 " / %s / %s", settings->defer_hard_irqs,
+			    show_duration(settings->gro_flush_timeout_ns).text,
 			    settings->irq_suspend_timeout_ns.known
 				    ? show_duration(settings->irq_suspend_timeout_ns.value).text
 				    : "-"),
@@ -64,11 +65,11 @@ static void publish(struct pane *pane, int64_t span_ns)
 	struct traffic *traffic = pane->state;
 
 	hash_map_for_each(struct queue_total, total, &traffic->queues.table) {
-		if (total->settings.removed.value && !total->recent.record.type) {
+		if (total->settings.removed && !total->recent) {
 			traffic_remove(traffic, total);
 			continue;
 		}
-		if (total->settings.record.type)
+		if (total->settings.known)
 			show_queue(pane, total, span_ns);
 		queue_clear_recent(total);
 	}
@@ -79,10 +80,13 @@ void add_queue_pane(struct hash_map *panes, const struct header *header)
 	static const struct pane_ops ops = { sizeof(struct traffic), take, publish, traffic_release,
 					     .always_by_rate = true };
 	struct pane *pane = add_pane(panes, header, "napi.polls", &ops);
+	struct traffic *traffic;
 
 	if (!pane)
 		return;
-	traffic_init(pane->state, MAX_PANE_ROWS);
+	traffic = pane->state;
+	traffic_init(traffic, MAX_PANE_ROWS);
+	traffic->keeps_recent = true;
 	memcpy(pane->columns, queue_columns, sizeof(queue_columns));
 	pane->shown_type = &napi_settings_type;
 	pane->quiet = format_text("No NAPI instances.");

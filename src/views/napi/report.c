@@ -55,7 +55,7 @@ static void add_queue_row(struct grid *grid, const struct queue_total *queue, in
 		 sum->suspended_ns.known
 			 ? show_percent(amounts[SUSPENDED_NS] / (double)duration_ns).text
 			 : "-");
-	add_cell(grid, "%s", queue->used.record.type ? tuning_name(&queue->used).text : "");
+	add_cell(grid, "%s", queue_settings_name(&queue->used).text);
 }
 
 static void print_queues(const struct page *page, const struct digest *digest)

@@ -3,9 +3,12 @@
 
 #include <stdlib.h>
 
-static void free_total(void *total)
+static void free_total(void *value)
 {
-	free(((struct queue_total *)total)->series);
+	struct queue_total *total = value;
+
+	free(total->recent);
+	free(total->series);
 }
 
 void traffic_init(struct traffic *traffic, size_t queue_limit)
@@ -49,13 +52,12 @@ static struct queue_total *add_settings(struct traffic *traffic,
 					    ? traffic_find(traffic, &settings->queue)
 					    : total_of(traffic, &settings->queue);
 
-	if (!total)
-		return NULL;
-	/* The record's text is only lent. */
-	total->settings = *settings;
-	total->settings.record.source = NULL;
-	total->settings.queue.interface = total->interface.text;
-	total->settings.threaded = NULL;
+	if (total)
+		total->settings = (struct queue_settings){
+			settings->defer_hard_irqs.value,  settings->gro_flush_timeout_ns.value,
+			settings->irq_suspend_timeout_ns, true,
+			settings->removed.value,
+		};
 	return total;
 }
 
@@ -75,8 +77,10 @@ static struct queue_total *add_activity(struct traffic *traffic,
 	double all = (double)activity_packets(activity);
 
 	record_accumulate(&total->sum.record, &activity->record);
-	total->recent.record.type = &napi_activity_type;
-	record_accumulate(&total->recent.record, &activity->record);
+	if (traffic->keeps_recent) {
+		total->recent = total->recent ?: xalloc(sizeof(*total->recent));
+		record_accumulate(&total->recent->record, &activity->record);
+	}
 	total->ranked.weight = activity_packets(&total->sum);
 	if (all)
 		total->used = total->settings;
@@ -97,9 +101,21 @@ struct queue_total *traffic_add(struct traffic *traffic, const struct record *re
 	return activity ? add_activity(traffic, activity) : NULL;
 }
 
+struct text512 queue_settings_name(const struct queue_settings *settings)
+{
+	if (!settings->known)
+		return (struct text512){ "" };
+	return tuning_name(&(struct napi_settings){
+		.defer_hard_irqs = NUM(settings->defer_hard_irqs),
+		.gro_flush_timeout_ns = NUM(settings->gro_flush_timeout_ns),
+		.irq_suspend_timeout_ns = settings->irq_suspend_timeout_ns,
+	});
+}
+
 void queue_clear_recent(struct queue_total *total)
 {
-	total->recent = (struct napi_activity){ 0 };
+	free(total->recent);
+	total->recent = NULL;
 }
 
 void queue_add_series(struct queue_total *total, const struct header *header,

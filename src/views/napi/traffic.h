@@ -21,13 +21,20 @@ struct share_moments {
 	double intervals, busy_busy, busy_all, all_all;
 };
 
+/* The figures of a napi.settings record, since thousands of queues may be kept. */
+struct queue_settings {
+	int64_t defer_hard_irqs, gro_flush_timeout_ns;
+	struct num irq_suspend_timeout_ns;
+	bool known, removed;
+};
+
 struct queue_total {
 	struct ranked ranked; /* the packets */
 	struct napi_activity sum;
-	struct napi_activity recent; /* the part of the sum since queue_clear_recent() */
+	struct napi_activity
+		*recent; /* the part since queue_clear_recent(); NULL if none is kept */
 	struct text64 interface;
-	/* The latest, and those under which it last had traffic. A type of NULL means none. */
-	struct napi_settings settings, used;
+	struct queue_settings settings, used; /* the latest, and those of its latest traffic */
 	struct share_moments moments;
 	struct span interval;
 	struct series *series; /* by enum queue_series; NULL if it was idle, or none was wanted */
@@ -36,6 +43,7 @@ struct queue_total {
 struct traffic {
 	struct ranking queues;
 	int64_t lost_polls, lost_episodes;
+	bool keeps_recent;
 };
 
 void traffic_init(struct traffic *traffic, size_t queue_limit);
@@ -45,6 +53,9 @@ void traffic_release(void *traffic);
 struct queue_total *traffic_add(struct traffic *traffic, const struct record *record);
 struct queue_total *traffic_find(const struct traffic *traffic, const struct queue *queue);
 void traffic_remove(struct traffic *traffic, struct queue_total *total);
+
+/* As tuning_name(), or empty if they are not known. */
+struct text512 queue_settings_name(const struct queue_settings *settings);
 
 void queue_clear_recent(struct queue_total *total);
 void queue_add_series(struct queue_total *total, const struct header *header,
