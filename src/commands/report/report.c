@@ -6,11 +6,11 @@
 #include <string.h>
 
 #include "commands/report/sections.h"
-#include "views/timeline.h"
 #include "record/listed_probes.h"
 #include "views/costs.h"
 #include "views/page/html.h"
 #include "views/text.h"
+#include "views/timeline.h"
 #include "views/verdicts.h"
 
 #define MAX_PROBES 16

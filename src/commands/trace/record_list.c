@@ -5,7 +5,10 @@
 
 void print_record_reference(void)
 {
-	static const char *const kinds[] = { "integer", "boolean", "string", "object" };
+	static const char *const kinds[] = {
+		[FIELD_INTEGER] = "integer", [FIELD_BOOLEAN] = "boolean",  [FIELD_TEXT] = "string",
+		[FIELD_OBJECT] = "object",   [FIELD_HISTOGRAM] = "object",
+	};
 
 	for (const struct record_type *const *type = record_types; *type; type++) {
 		printf("### `%s`\n\n%s\n\n| field | type | meaning |\n|---|---|---|\n",

@@ -121,9 +121,21 @@ void explain_selection(const struct clocksources *seen, char **reason)
 		append(reason, " It was chosen %s.", choice_cause(seen->start).text);
 }
 
+const struct clock_source *clocksources_observe(struct clocksources *seen,
+						const struct record *record)
+{
+	const struct clock_source *now = state_follow(&seen->state, &clock_source_type, record);
+
+	if (record->type == &clock_source_type)
+		record_keep(&seen->start, record);
+	if (now)
+		seen->current = now->name;
+	return now;
+}
+
 void clocksources_release(struct clocksources *seen)
 {
 	record_free(seen->start);
 	record_free(seen->bad_switch);
-	free(seen->current);
+	state_release(&seen->state);
 }

@@ -3,6 +3,7 @@
 #ifndef RULES_CLOCK_CLOCKSOURCE_ADVICE_H
 #define RULES_CLOCK_CLOCKSOURCE_ADVICE_H
 
+#include "record/state.h"
 #include "record/types/clock.h"
 #include "rules/rule.h"
 
@@ -19,8 +20,13 @@ void doubt_unseen_switches(struct finding *finding, const struct evaluation *eva
 struct clocksources {
 	struct clock_source *start;
 	struct clock_source_change *bad_switch; /* the latest switch that the rule objects to */
-	char *current;
+	struct host_state state;
+	const char *current; /* in the state */
 };
+
+/* Returns the clocksource now in use if the record names one, and otherwise NULL. */
+const struct clock_source *clocksources_observe(struct clocksources *seen,
+						const struct record *record);
 
 /* Append how bad_switch's clocksource, or else the first, came to be in use. */
 void explain_selection(const struct clocksources *seen, char **reason);

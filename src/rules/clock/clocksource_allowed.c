@@ -24,15 +24,11 @@ static bool is_allowed(const struct clocksource_allowed_state *state, const char
 static void observe(void *context, const struct record *record)
 {
 	const struct clock_source_change *change = RECORD_AS(clock_source_change, record);
-	const struct clock_source *source = RECORD_AS(clock_source, record);
 	struct clocksource_allowed_state *state = context;
 
-	if (source)
-		record_keep(&state->seen.start, record);
+	clocksources_observe(&state->seen, record);
 	if (change && !is_allowed(state, change->to))
 		record_keep(&state->seen.bad_switch, record);
-	if (source || change)
-		replace_text(&state->seen.current, source ? source->name : change->to);
 }
 
 static void advise(const struct clocksource_allowed_state *state, char **remedy)

@@ -28,12 +28,10 @@ static bool is_slow(struct num readable)
 	return readable.known && !readable.value;
 }
 
-static void move_to(struct clocksource_vdso_state *state, const char *name, struct num readable,
-		    int64_t time_ns)
+static void move_to(struct clocksource_vdso_state *state, struct num readable, int64_t time_ns)
 {
 	if (is_slow(state->readable))
 		state->slow_ns = add_clamped(state->slow_ns, time_ns - state->since_ns);
-	replace_text(&state->seen.current, name);
 	state->readable = readable;
 	state->since_ns = time_ns;
 	state->ever_slow |= is_slow(readable);
@@ -43,24 +41,22 @@ static void move_to(struct clocksource_vdso_state *state, const char *name, stru
 static void observe(void *context, const struct record *record)
 {
 	const struct clock_source_change *change = RECORD_AS(clock_source_change, record);
-	const struct clock_source *source = RECORD_AS(clock_source, record);
 	const struct vdso_syscalls *calls = RECORD_AS(vdso_syscalls, record);
 	struct clocksource_vdso_state *state = context;
+	const struct clock_source *now = clocksources_observe(&state->seen, record);
 
+	if (now)
+		move_to(state, now->vdso, record->time_ns);
 	if (calls && instance_covers_process(state->instance, &calls->process)) {
 		int64_t *sum = list_has("clocksource unstable_paravirt", " ", calls->reason)
 				       ? &state->fallbacks
 				       : &state->other_calls;
 
 		*sum = add_clamped(*sum, calls->count.value);
-	} else if (source) {
-		record_keep(&state->seen.start, record);
-		move_to(state, source->name, source->vdso, record->time_ns);
 	} else if (change) {
 		state->changes++;
 		if (is_slow(change->vdso))
 			record_keep(&state->seen.bad_switch, record);
-		move_to(state, change->to, change->vdso, record->time_ns);
 	}
 }
 

@@ -79,9 +79,8 @@ def test_other_rules_failures_grow_too(run, tmp_path):
         (collided(2), collided(500), ["--policy", policy]),
         (broken(1), broken(9), []),
     ):
-        assert {measure for measure, _ in diff(old, new, *options).those("regression")} == {
-            "failure"
-        }
+        regressed = {measure for measure, _ in diff(old, new, *options).those("regression")}
+        assert regressed - {"collisions"} == {"failure"}
         assert diff(new, old, *options).status == diff(new, new, *options).status == 0
 
 

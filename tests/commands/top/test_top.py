@@ -81,7 +81,7 @@ def test_top_sorts_pauses_and_resizes(guest):
 @pytest.mark.parametrize("ending", ["q", "C-c", "C-\\\\", "TERM"])
 def test_top_restores_the_terminal(guest, ending):
     top = Terminal(guest, "--probe clock")
-    assert "underneath" not in top.shows("Not watched: the probe was not selected")
+    assert "underneath" not in top.shows("Clocksource .*RECENT EVENTS")
     if ending == "TERM":
         guest.run("kill $(cat top.pid)")
     else:
