@@ -48,7 +48,7 @@ test: THIN := --thin
 test: test-all ## install what is missing, then lint and test on every kernel
 
 test-all: ## the same, with the slowest tests, and each on every kernel that suits it
-	MAKE='$(MAKE)' PARALLEL='$(PARALLEL)' tests/run $(THIN) $(ARGS)
+	MAKE='$(MAKE)' PARALLEL='$(PARALLEL)' DEEP=$(if $(THIN),,1) tests/run $(THIN) $(ARGS)
 
 quick: ## unit and command-line tests, and live ones on this machine's kernel
 	tools/deps build demo test
@@ -59,12 +59,17 @@ quick: ## unit and command-line tests, and live ones on this machine's kernel
 tree = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1) 2>/dev/null))
 C_FILES = $(call tree,'*.c' '*.h')
 SCRIPTS = $(shell grep -lE '^#(!/.*[/ ](ba)?sh$$| shellcheck shell)' $(filter-out %.patch,$(call tree)))
-TIDIED := $(patsubst %.c,$(BUILD)/tidy/%,$(call tree,'*.c'))
+# The analyzer spends most of its time in the few functions whose paths exhaust its budget. Its
+# smaller standard budget halves lint's time, with the same checks. DEEP=1 gives the default one.
+TIDY_STAMPS := $(BUILD)/tidy$(if $(DEEP),-deep)
+TIDY_BUDGET := $(if $(DEEP),,-Xclang -analyzer-config -Xclang max-nodes=75000)
+TIDIED := $(patsubst %.c,$(TIDY_STAMPS)/%,$(call tree,'*.c'))
 TIDY = $(call llvm,clang-tidy) --quiet
 
-$(BUILD)/tidy/%: %.c $(call tree,'*.h') .clang-tidy
+$(TIDY_STAMPS)/%: %.c $(call tree,'*.h') .clang-tidy
 	mkdir -p $(@D)
-	$(TIDY) $< -- $(if $(filter bpf/%,$<),$(BPF_OPTIONS),$(C_OPTIONS)) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	$(TIDY) $< -- $(if $(filter bpf/%,$<),$(BPF_OPTIONS),$(C_OPTIONS)) $(TIDY_BUDGET) >$@.log 2>&1 || \
+		{ cat $@.log; exit 1; }
 	touch $@
 
 lint: $(TIDIED) ## clang-format, clang-tidy, ruff, mypy and shellcheck
