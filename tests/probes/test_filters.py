@@ -123,7 +123,7 @@ for name, cgroup, calls in ("early", "joined", 1), ("late", "", 2), ("late", "jo
         time.thread_time()
 """)
     options = "--probe vdso --interval 1h --comm late --cgroup /joined"
-    run = live.check(guest, f"python3 -IS {guest.share}/join.py", options)
+    run = live.check_lossless(guest, f"python3 -IS {guest.share}/join.py", options)
     assert run.counts("vdso.syscalls", "comm", "cgroup") == {("late", "/joined"): 100}
 
 

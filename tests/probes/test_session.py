@@ -55,7 +55,8 @@ def test_a_kernel_without_btf_needs_a_file(guest):
 
     guest.run("cp /sys/kernel/btf/vmlinux /run/types")
     script = f"clockreads {READS}; shifted 1 2 fork deadlines; udpload peer prefer 0 bursts 1"
-    run = live.check(guest, script, "--btf /run/types --stacks --cgroup /", before=hide)
+    options = "--btf /run/types --stacks --cgroup /"
+    run = live.lossless(lambda: live.check(guest, script, options, before=hide))
     assert run.total("vdso.syscalls", "count", comm="clockreads", reason="bypass") == 10
     assert "missing" not in run.header["probes"]["vdso"]["signals"].values()
     assert run.total("timens.applied", "count") == 14
@@ -126,8 +127,8 @@ def test_scopes_pick_their_processes(guest):
         echo 0 > /sys/fs/cgroup/picked/below/cgroup.procs
         clockreads name second {READS}
     """
-    assert callers(live.check(guest, script, "--probe vdso --comm first")) == {"first"}
-    run = live.check(guest, script, "--probe vdso --cgroup /sys/fs/cgroup/picked/")
+    assert callers(live.check_lossless(guest, script, "--probe vdso --comm first")) == {"first"}
+    run = live.check_lossless(guest, script, "--probe vdso --cgroup /sys/fs/cgroup/picked/")
     assert run.counts("vdso.syscalls", "comm", "cgroup") == {("second", "/picked/below"): 10}
     by_pid = f"""
         rm -f go live; mkfifo go

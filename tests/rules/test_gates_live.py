@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 from support.kernels import native_only, one_kernel
-from support.live import check
+from support.live import check, check_lossless
 from support.records import Recording, replay
 
 RULE = "vdso-fallbacks"
@@ -39,7 +39,7 @@ def test_a_unit_is_one_workload_and_a_filter_selects_it(guest):
         (echo $BASHPID >{units}/$unit.service/cgroup.procs
             {reads("one", 40_000)}; {reads("two", 40_000)})
     done"""
-    run = check(guest, script, "--probe vdso --unit web")
+    run = check_lossless(guest, script, "--probe vdso --unit web")
     verdict = run.verdict(RULE)
     assert (verdict["subject"], verdict["filter"]) == ("web.service", "--unit web")
     assert (verdict["evidence"]["calls"], verdict["evidence"]["processes"]) == (80_000, 2)

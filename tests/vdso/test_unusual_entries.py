@@ -103,5 +103,5 @@ def test_legacy_vsyscalls_and_x32_calls_are_counted_once_in_both_modes(kernel):
         for attach in ("auto", "tracepoint"):
             check_vsyscalls(machine, attach)
             script = "clockreads syscall x32_clock_gettime 1 50"
-            run = live.check(machine, script, f"--attach {attach} --probe vdso")
+            run = live.check_lossless(machine, script, f"--attach {attach} --probe vdso")
             assert run.counts("vdso.syscalls", "call") == {("clock_gettime",): 50}

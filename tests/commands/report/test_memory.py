@@ -26,7 +26,7 @@ LIMITED = ["prlimit", f"--data={'unlimited' if SANITIZED else 90 * 10**6}", BUIL
 def flooded(tmp_path_factory):
     path = tmp_path_factory.mktemp("flood") / "flood.jsonl"
     with path.open("wb") as out:
-        flood(out, 60 * 10**6)
+        flood(out, (20 if SANITIZED else 60) * 10**6)
     yield path
     path.unlink()
 
