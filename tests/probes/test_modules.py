@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Signals that name a module, through the probes that only slowpath-extra has."""
 
+import re
+import subprocess
+
+from support import BUILD
 from support.kernels import lacks, needs, smoke
 from support.records import Recording
 
@@ -19,7 +23,7 @@ def trace_writes(guest, before=""):
         ("tunwrite", "tun"): 300,
         ("tunwrite", "tap"): 70,
     }
-    return run.header["probes"]["tun"]
+    return run
 
 
 def unload_tun(guest):
@@ -30,13 +34,18 @@ def unload_tun(guest):
 @smoke
 @needs("modules")
 def test_fentry_attaches_in_a_module_and_reads_its_types(guest):
-    probe = trace_writes(guest)
+    run = trace_writes(guest)
+    probe = run.header["probes"]["tun"]
     assert (probe["signals"], probe["refused"]) == ({"writes": "fentry"}, [])
+    report = [BUILD / "workloads/slowpath-extra", "report", "-"]
+    assert re.search(
+        r"300 +tunwrite +tun", subprocess.check_output(report, input=run.text, text=True)
+    )
 
 
 @needs("modules")
 def test_without_cap_sys_admin_only_its_types_can_be_used(guest):
-    probe = trace_writes(guest, WITHOUT_SYS_ADMIN)
+    probe = trace_writes(guest, WITHOUT_SYS_ADMIN).header["probes"]["tun"]
     assert probe["signals"] == {"writes": "tracepoint"}
     assert probe["refused"] == ["attaching to the module tun needs CAP_SYS_ADMIN"]
 

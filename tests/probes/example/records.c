@@ -27,4 +27,12 @@ const struct record_type tun_writes_type = {
 	.scope = SCOPE_PROCESS,
 	.summary = SUMMARY_TOTALS,
 	.labels = "workload mode",
+	.views = {
+		.topic = "Tunnels",
+		.title = "packets written to tun devices",
+		.columns = { { "packets", "count" }, { "writer", "workload" }, { "mode", "mode" } },
+		.measures = { { "tun-writes", "tun writes", "per_second",
+				"packets a second that were written to tun devices", 0.2, "count" } },
+		.signals = "tun.writes",
+	},
 };
