@@ -149,6 +149,8 @@ static void assert_prints(void (*print)(void), const char *const *expected)
 	FILE *file = memory_file();
 	size_t length = 0;
 
+	if (saved < 0)
+		abort();
 	fflush(stdout);
 	dup2(fileno(file), STDOUT_FILENO);
 	print();

@@ -227,10 +227,10 @@ void digest_free(struct digest *digest)
 	record_free(digest->bench_host);
 	verdicts_release(&digest->stored);
 	verdicts_release(&digest->judged);
-	for_each_subject(views) {
-		if (views->release)
-			views->release(digest_totals(digest, views));
-		free(digest_totals(digest, views));
+	for (size_t i = 0; subject_views[i]; i++) {
+		if (subject_views[i]->release)
+			subject_views[i]->release(digest->totals[i]);
+		free(digest->totals[i]);
 	}
 	free(digest->totals);
 	hash_map_clear(&digest->counts, counts_release);

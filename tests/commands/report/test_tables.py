@@ -6,13 +6,13 @@ import re
 import subprocess
 
 import pytest
+from commands.report.test_perfetto import Tracks
 from stamps.recordings import SIGNALS, collisions, mount, unwatched
 from support import BUILD
 from support.made import HOSTILE, output
 from support.records import SECOND, made_up
 
 from commands.report import browser
-from commands.report.test_perfetto import Tracks
 
 
 @pytest.fixture

@@ -2,9 +2,8 @@
 """Which panes top has, and those that the stamps probe's records declare."""
 
 import pytest
-from support.kernels import native_only
-
 from commands.top.test_top import Terminal
+from support.kernels import native_only
 
 HEADINGS = {"vdso": "CALLS/s", "clock": "Clocksource", "napi": "PACKETS/s", "stamps": "HIDDEN/s"}
 
