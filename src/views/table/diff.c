@@ -10,7 +10,7 @@
 
 /* The signals of a type that the runs lacked, as comma-separated lists from the heap. */
 struct lacking_signals {
-	char *only_old, *only_new, *new;
+	char *only_old, *only_new, *both;
 };
 
 static void add_signal(char **list, const char *signal)
@@ -30,28 +30,34 @@ static struct lacking_signals find_lacking(const struct comparison *comparison,
 
 		if (old != new)
 			add_signal(old ? &lacking.only_new : &lacking.only_old, signal);
-		if (!new && (old || header_lacks(comparison->new->header, signal)))
-			add_signal(&lacking.new, signal);
+		else if (header_lacks(comparison->new->header, signal))
+			add_signal(&lacking.both, signal);
 	}
 	free(signals);
 	return lacking;
 }
 
-/* A rise may be only a better view, and what the new run could not see may have risen. */
+/*
+ * A rise may be only a better view, and a fall a worse one. Where both runs lacked a signal, the
+ * figure is of the other signals in both, and so can be compared.
+ */
 static void doubt_change(struct change *change, const struct lacking_signals *lacking)
 {
-	if (change->outcome == OUTCOME_REGRESSION) {
-		if (lacking->only_old)
-			settle(change, OUTCOME_UNKNOWN,
-			       "The old run could not attach %s, so it may have missed as many.",
-			       lacking->only_old);
-	} else if (change->overall			    ? lacking->new
-		   : change->outcome == OUTCOME_IMPROVEMENT ? lacking->only_new
-							    : NULL) {
+	bool rose = change->outcome == OUTCOME_REGRESSION;
+
+	if (rose && lacking->only_old)
+		settle(change, OUTCOME_UNKNOWN,
+		       "The old run could not attach %s, so it may have missed as many.",
+		       lacking->only_old);
+	else if (!rose && lacking->only_new &&
+		 (change->overall || change->outcome == OUTCOME_IMPROVEMENT))
 		settle(change, OUTCOME_UNKNOWN,
 		       "The new run could not attach %s, so it may have missed some. slowpath doctor says why.",
-		       lacking->new);
-	}
+		       lacking->only_new);
+	else if (change->overall && lacking->both && !change->note)
+		settle(change, change->outcome,
+		       "Neither run could attach %s, so neither figure counts what only those see.",
+		       lacking->both);
 }
 
 static void compare_measure(struct comparison *comparison, const struct record_type *type,
@@ -83,7 +89,7 @@ static void compare_measure(struct comparison *comparison, const struct record_t
 			doubt_change(change, &lacking);
 	free(lacking.only_old);
 	free(lacking.only_new);
-	free(lacking.new);
+	free(lacking.both);
 }
 
 void compare_measures(struct comparison *comparison)

@@ -83,6 +83,8 @@ def test_a_better_view_is_no_regression_and_a_worse_one_no_all_clear(watch):
     assert diff(blind, seeing).status == diff(seeing, blind).status == 3
     assert not diff(seeing, blind).those("improvement")
     assert "stamps.mapped_writes, stamps.truncations" in diff(blind, blind).change(*ALL)["note"]
+    assert diff(blind, blind).status == 0
+    assert diff(watch(), blind).status == 3
     assert result(blind, watch()) == "same"
     assert result(blind, watch(collisions(400), signals=NO_FENTRY)) == "regression"
 
