@@ -27,7 +27,8 @@ void print_probe_help(void);
 /* A list of process ids, into a struct scope. */
 int parse_pids(const struct option_spec *spec, const char *text, void *scope);
 
-/* Parse, fill in defaults, and refuse what does not go together. Returns as parse_command_line().
+/*
+ * Parse, fill in defaults, and refuse what does not go together. Returns as parse_command_line().
  */
 int parse_run_options(struct command_line *line, struct run_options *options, int argc,
 		      char **argv);

@@ -47,7 +47,8 @@ int64_t own_offset_ns(clockid_t clock)
 	static struct offsets own;
 	static bool known;
 
-	/* The file describes children's namespace, which is ours as long as we have not unshared.
+	/*
+	 * The file describes children's namespace, which is ours as long as we have not unshared.
 	 */
 	if (!known) {
 		char *offsets = read_text("/proc/self/timens_offsets");

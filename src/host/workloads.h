@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Gives each record of a process its workload's name, as records leave the host that they are of.
+/*
+ * Gives each record of a process its workload's name, as records leave the host that they are of.
  */
 #ifndef HOST_WORKLOADS_H
 #define HOST_WORKLOADS_H

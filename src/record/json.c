@@ -160,7 +160,8 @@ static void print_line(FILE *out, const char *json)
 	fprintf(out, "%s\n", plain);
 }
 
-/* A record that was made from another's times has that one's source, and inherits nothing from it.
+/*
+ * A record that was made from another's times has that one's source, and inherits nothing from it.
  */
 static bool was_read(const struct record *record)
 {

@@ -34,7 +34,8 @@ bool scope_matches(const struct scope *scope, const struct process *process);
 /* For a header: the options given, over those of an earlier header, which may be NULL. */
 struct json_object *describe_scope(const struct scope *scope, struct json_object *earlier);
 
-/* A header's scope as it is typed: "--comm postgres". Its options for processes, devices or both.
+/*
+ * A header's scope as it is typed: "--comm postgres". Its options for processes, devices or both.
  */
 struct text512 scope_as_options(struct json_object *scope, bool processes, bool interface);
 

@@ -54,8 +54,10 @@ struct rule_instance *make_instances(const struct rule *const *chosen, const str
 	const struct policy *written = policy ? policy : &empty;
 	size_t capacity = hash_map_size(&written->entries);
 	struct rule_instance *all;
-	/* A run that verify disturbed on purpose is held to other rules only if a policy names
-	 * them. */
+	/*
+	 * A run that verify disturbed on purpose is held to other rules only if a policy names
+	 * them.
+	 */
 	bool promises_only = chosen == verify_rules;
 
 	if (promises_only)

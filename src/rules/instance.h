@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A policy entry in force during one run: what it covers, once narrower entries have taken their
- * part. */
+/*
+ * A policy entry in force during one run: what it covers, once narrower entries have taken their
+ * part.
+ */
 #ifndef RULES_INSTANCE_H
 #define RULES_INSTANCE_H
 

@@ -53,7 +53,8 @@ struct rule {
 	/* What a policy may say of it. */
 	unsigned int selectors; /* enum selector_keys */
 	struct parameter parameters[MAX_PARAMETERS];
-	/* Unless this is set, it sees no record of a process or queue that its instance leaves out.
+	/*
+	 * Unless this is set, it sees no record of a process or queue that its instance leaves out.
 	 */
 	bool sees_all;
 
@@ -127,8 +128,10 @@ int64_t evaluation_lost_to(const struct evaluation *evaluation, const char *sign
 int64_t evaluation_duration_ns(const struct evaluation *evaluation);
 int64_t evaluation_end_ns(const struct evaluation *evaluation);
 
-/* Over the whole run, or over a second if it was shorter: three calls in a millisecond are no
- * flood. */
+/*
+ * Over the whole run, or over a second if it was shorter: three calls in a millisecond are no
+ * flood.
+ */
 double evaluation_rate(const struct evaluation *evaluation, int64_t count);
 
 #endif

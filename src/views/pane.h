@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One table on top's screen. Records add up out of sight, and each interval becomes rows of text.
+/*
+ * One table on top's screen. Records add up out of sight, and each interval becomes rows of text.
  */
 #ifndef VIEWS_PANE_H
 #define VIEWS_PANE_H
@@ -60,7 +61,8 @@ struct pane {
 	int64_t lost; /* records for which it had no room */
 };
 
-/* Append to a list of struct pane. Returns NULL, and adds none, if the signal's probe did not run.
+/*
+ * Append to a list of struct pane. Returns NULL, and adds none, if the signal's probe did not run.
  */
 struct pane *add_pane(struct hash_map *panes, const struct header *header, const char *signal,
 		      const struct pane_ops *ops);

@@ -30,7 +30,8 @@ static void replace_if_piped(FILE **file, struct stream *stream, int buffering)
 
 void prepare_standard_streams(void)
 {
-	/* Opened the wrong way round, so that using it still fails. open() takes the lowest number.
+	/*
+	 * Opened the wrong way round, so that using it still fails. open() takes the lowest number.
 	 */
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 &&

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What keeps the clock right: the kernel's NTP state, time daemons, and the hypervisor's PTP
- * device. */
+/*
+ * What keeps the clock right: the kernel's NTP state, time daemons, and the hypervisor's PTP
+ * device.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>

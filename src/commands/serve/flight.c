@@ -34,7 +34,8 @@ enum {
 	NOT_LOGGED = 2
 };
 
-/* PREFIX SERIAL-TIME-CAUSE SUFFIX. The serial gives the order, as the clock may be what is wrong.
+/*
+ * PREFIX SERIAL-TIME-CAUSE SUFFIX. The serial gives the order, as the clock may be what is wrong.
  */
 struct flight_file {
 	struct text512 name;
@@ -94,7 +95,8 @@ static struct hash_map list_saved(void)
 	return list;
 }
 
-/* The oldest of the cause that has the most, so that a rule that flaps cannot erase a rare fault.
+/*
+ * The oldest of the cause that has the most, so that a rule that flaps cannot erase a rare fault.
  */
 static struct flight_file *least_missed(const struct hash_map *list)
 {

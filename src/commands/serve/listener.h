@@ -17,7 +17,8 @@ union endpoint {
 int parse_endpoint(const char *text, union endpoint *endpoint);
 struct text512 endpoint_name(const union endpoint *endpoint);
 
-/* A non-blocking descriptor, or a negative errno. A port of 0 is replaced by the kernel's choice.
+/*
+ * A non-blocking descriptor, or a negative errno. A port of 0 is replaced by the kernel's choice.
  */
 int listen_on(union endpoint *endpoint);
 

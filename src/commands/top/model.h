@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What top shows. Records gather out of sight, and model_publish() makes them the visible figures.
+/*
+ * What top shows. Records gather out of sight, and model_publish() makes them the visible figures.
  */
 #ifndef COMMANDS_TOP_MODEL_H
 #define COMMANDS_TOP_MODEL_H

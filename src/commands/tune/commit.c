@@ -103,7 +103,8 @@ static void note(const struct tuner *tuner, struct saved *saved,
 						   .old = parent ? parent->old : change->from,
 						   .holder = tuner->holder });
 	} else if (change->target.kind == TARGET_SET && !entry_accounts_for(entry, change->from)) {
-		/* The program has put another set at this number, or has chosen values of its own.
+		/*
+		 * The program has put another set at this number, or has chosen values of its own.
 		 */
 		entry->old = change->from;
 	}

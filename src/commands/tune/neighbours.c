@@ -75,7 +75,8 @@ static void note_sockets(struct neighbour_search *search, const char *protocol)
 
 	if (!list)
 		return;
-	/* Slot, local address and port, remote, state, queues, timer, retries, uid, timeout, inode.
+	/*
+	 * Slot, local address and port, remote, state, queues, timer, retries, uid, timeout, inode.
 	 */
 	while (fgets(line, sizeof(line), list))
 		if (sscanf(line, "%*s %32[0-9A-F]:%*s %*s %*s %*s %*s %*s %*s %*s %20s", address,

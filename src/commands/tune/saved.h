@@ -10,8 +10,10 @@ struct entry {
 	struct values old; /* what an undo restores */
 	/* Either side of the latest change. It is saved first, so a kill may have left either. */
 	struct values from, to;
-	/* The tune that will undo this when it ends, or none. A target can have an entry of each
-	 * kind. */
+	/*
+	 * The tune that will undo this when it ends, or none. A target can have an entry of each
+	 * kind.
+	 */
 	struct identity holder;
 };
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Other processes' epoll sets, each reached through a copy of its descriptor that is closed at
- * once. */
+/*
+ * Other processes' epoll sets, each reached through a copy of its descriptor that is closed at
+ * once.
+ */
 #ifndef COMMANDS_TUNE_SETS_H
 #define COMMANDS_TUNE_SETS_H
 

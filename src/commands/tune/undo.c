@@ -15,7 +15,8 @@ struct step {
 
 static bool on_device(const struct job *job, const struct target *target)
 {
-	/* One that is gone, or in a namespace that the command line does not reach, goes by name.
+	/*
+	 * One that is gone, or in a namespace that the command line does not reach, goes by name.
 	 */
 	return job->device.ifindex ? same_device(&job->device, &target->device)
 				   : same_text(job->tuning->interface, target->device.name);

@@ -78,7 +78,8 @@ static int feed_line(struct trial_feed *feed, const char *line, const struct rec
 
 static int feed_trials(struct trial_feed *feed, const struct record *end)
 {
-	/* Opened again, as the writer shares this descriptor's position and may still be running.
+	/*
+	 * Opened again, as the writer shares this descriptor's position and may still be running.
 	 */
 	FILE *file = fopen(format_text("/proc/self/fd/%d", feed->fd).text, "re");
 	bool tried[ARRAY_SIZE(plan)] = { false };

@@ -30,8 +30,10 @@ struct recording_reader {
 	/* Held back until the whole file has been read, since a sink takes it for success. */
 	struct end *end;
 	struct json_line end_json;
-	/* An object that is spread over lines, as jq prints it: its text so far, and its first
-	 * line. */
+	/*
+	 * An object that is spread over lines, as jq prints it: its text so far, and its first
+	 * line.
+	 */
 	char *spread;
 	size_t spread_length, spread_from;
 };
@@ -122,8 +124,10 @@ static int read_text(struct recording_reader *reader, const char *text, size_t l
 					     : "it has no whole line");
 }
 
-/* Such an object starts with a line that is only "{", and its other lines but the last are
- * indented. */
+/*
+ * Such an object starts with a line that is only "{", and its other lines but the last are
+ * indented.
+ */
 static int read_spread(struct recording_reader *reader, const char *text, size_t length)
 {
 	int error;

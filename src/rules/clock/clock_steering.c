@@ -183,7 +183,8 @@ static void evaluate(void *context, struct evaluation *evaluation)
 			name_writer(&finding->reason, writer);
 	add_evidence(finding, "writers", NUM(hash_map_size(&state->writers)));
 	add_evidence(finding, "competing", NUM(rivals));
-	/* Skipped runs fall on any call at random, so they cannot hide every call of two daemons.
+	/*
+	 * Skipped runs fall on any call at random, so they cannot hide every call of two daemons.
 	 */
 	if (finding->result == RESULT_SKIP)
 		lost -= evaluation_lost_to(evaluation, "clock.setting", "preempted");

@@ -156,8 +156,10 @@ static void evaluate(void *context, struct evaluation *evaluation)
 		append(&finding->reason, "No step was seen%s.",
 		       state->leaps ? ", apart from a leap second" : "");
 	add_evidence(finding, "steps", NUM(state->small));
-	/* The probe notices any setting of the clock without its hooks, so a loss can hide steps
-	 * only among others. */
+	/*
+	 * The probe notices any setting of the clock without its hooks, so a loss can hide steps
+	 * only among others.
+	 */
 	if (state->small || state->leaps)
 		lost = add_clamped(lost, evaluation_lost(evaluation, "clock.setting"));
 	if (lost) {

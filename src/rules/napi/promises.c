@@ -78,7 +78,8 @@ static void evaluate(struct suspension_promise_state *state, struct evaluation *
 	if (state->breaches >= MIN_BREACHES && state->breaches > promise->times_kept / 10)
 		note_breaches(sure ? &promise->breach : &promise->doubt, state->where.text, breach,
 			      (struct promise_count){ promise->times_kept, state->breaches });
-	/* A fault that shows only with one queue's settings would drown in the others' sightings.
+	/*
+	 * A fault that shows only with one queue's settings would drown in the others' cases.
 	 */
 	hash_map_for_each(struct promise_count, queue, &state->queues)
 		if (queue->broken >= MIN_BREACHES && queue->broken > queue->kept)

@@ -55,8 +55,10 @@ int64_t lost_queue_state(const struct evaluation *evaluation);
 /* Whether the set that prefers busy polling on this queue was also seen on another that is left. */
 bool queues_share_poller(const struct queues *queues, const struct queue_history *history);
 
-/* The last settings of an instance that was set up to suspend, if this one replaced it and never
- * was. */
+/*
+ * The last settings of an instance that was set up to suspend, if this one replaced it and never
+ * was.
+ */
 const struct napi_settings *queues_predecessor(const struct queues *queues,
 					       const struct queue_history *history);
 /* A set that prefers busy polling on some queue of the same device, or NULL. */

@@ -238,7 +238,8 @@ static bool compared_figures(const struct comparison *comparison)
 static const struct verdict *doubt_in(const struct verdicts_diff *diff, struct verdicts_side side,
 				      const struct rule_summary *summary)
 {
-	/* If the recording is cut short, one line has said so already, and it holds for every rule.
+	/*
+	 * If the recording is cut short, one line has said so already, and it holds for every rule.
 	 */
 	if (!summary || !summary->unknown || end_is_cut_short(side.digest->end))
 		return NULL;

@@ -27,7 +27,8 @@ void close_lane(void);
 
 void print_axis(const struct axis *axis, char *(*label)(double position));
 
-/* Append a bar of a line of text: a space for 0, the fullest for 1, and at least a sliver between.
+/*
+ * Append a bar of a line of text: a space for 0, the fullest for 1, and at least a sliver between.
  */
 void append_spark(char **line, double height);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A document on standard output, written once for text, Markdown and HTML. All text is made inert.
+/*
+ * A document on standard output, written once for text, Markdown and HTML. All text is made inert.
  */
 #ifndef VIEWS_PAGE_PAGE_H
 #define VIEWS_PAGE_PAGE_H
