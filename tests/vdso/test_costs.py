@@ -3,6 +3,7 @@
 
 import re
 
+import pytest
 from support import live
 from support.kernels import native, one_kernel
 from support.live import both_modes
@@ -28,7 +29,9 @@ def test_a_cost_is_most_of_the_cpu_time_used_and_never_more(guest, attach):
         assert used / 20 < run.total("vdso.syscalls", "cost_ns", comm=name) <= used
 
 
+@pytest.mark.thorough
 def test_a_process_s_cpu_clock_costs_more_with_each_thread(guest):
+    """slowpath times 128 idle threads for this, which an emulator on a busy host can drown out."""
     jobs = {"alone": "", "crowd": "idle 1000"}
     script = "; ".join(
         f"usage clockreads name {name} {idle} libc clock_gettime 2 5000"
