@@ -64,7 +64,8 @@ def is_in_ci(item):
     markers = {marker.name for marker in item.iter_markers()}
     if kernel_of(item) not in KERNELS:
         return "thorough" not in markers or kernel_of(item) == NATIVE
-    chosen = kernels.for_ci(kernels.suitable(*demands(item)), markers)
+    attach = item.callspec.params.get("attach")
+    chosen = kernels.for_ci(kernels.suitable(*demands(item)), markers, attach)
     return "thorough" not in markers and kernel_of(item) in chosen
 
 

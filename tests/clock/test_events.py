@@ -2,7 +2,7 @@
 import datetime
 
 from support import live
-from support.kernels import one_kernel
+from support.kernels import lacks, oldest_kernel
 from support.live import CLOCKSOURCE, both_modes
 from support.records import SECOND
 
@@ -111,7 +111,7 @@ def test_steering_and_a_leap_second_are_reported_and_fail_nothing(guest, attach)
     assert run.verdict("clock-steps")["evidence"]["steps"] == 1
 
 
-@one_kernel
+@lacks("series")
 def test_a_leap_second_is_told_from_a_step_that_was_still_waiting_to_be_read(guest):
     live.restore_clock(guest)
     script = f"kill -STOP $PPID; clockset {NEAR_A_LEAP}; {AWAIT_THE_LEAP}; kill -CONT $PPID"
@@ -121,7 +121,8 @@ def test_a_leap_second_is_told_from_a_step_that_was_still_waiting_to_be_read(gue
     assert (step["comm"], leap["cause"], leap["delta_ns"]) == ("clockset", "leap_second", -SECOND)
 
 
-@one_kernel
+@lacks("series")
+@oldest_kernel
 def test_a_slow_clocksource_at_start_fails_without_the_kernel_log(guest):
     live.restore_clocksource(guest)
     guest.run(f"echo acpi_pm > {CLOCKSOURCE}")
@@ -131,7 +132,8 @@ def test_a_slow_clocksource_at_start_fails_without_the_kernel_log(guest):
     assert "echo tsc >" in run.verdict("clocksource-vdso", result="fail")["remedy"]
 
 
-@one_kernel
+@lacks("series")
+@oldest_kernel
 def test_a_switch_undone_between_polls_is_no_pass(guest):
     live.restore_clocksource(guest)
     only_bpf = "setpriv --bounding-set -all,+bpf,+perfmon"

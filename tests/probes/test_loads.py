@@ -3,7 +3,7 @@
 
 import pytest
 from support import live
-from support.kernels import native_only, needs, oldest_kernel, one_kernel
+from support.kernels import lacks, native_only, needs, oldest_kernel, one_kernel
 from support.live import CLOCKSOURCE
 
 from probes import loads
@@ -40,7 +40,8 @@ def test_two_hundred_clocksource_switches(guest, attach, how):
     loads.clocksource_switches(guest, 200, f"--probe clock --attach {attach}", how)
 
 
-@one_kernel
+@lacks("series")
+@oldest_kernel
 def test_switches_that_the_kernel_log_lost_are_no_all_clear(guest):
     live.restore_clocksource(guest)
     script = f"""

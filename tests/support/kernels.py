@@ -91,8 +91,12 @@ def suitable(needed=(), lacked=()):
     return [name for name, has in KERNELS.items() if has >= needed and has.isdisjoint(lacked)]
 
 
-def for_ci(names, markers):
+def for_ci(names, markers, attach=None):
     """Those of a test's suitable kernels on which `make test` runs it. There is always one."""
+    stock = [name for name in names if "series" not in KERNELS[name]]
+    if attach == "tracepoint" and stock:
+        # The series' hooks are tracepoints too, so there this mode would mostly repeat the other.
+        names = stock[:1] if "one_kernel" in markers else stock
     if "smoke" in markers:
         return names
     main = [name for name in MAIN if name in names]

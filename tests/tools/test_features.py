@@ -48,6 +48,12 @@ def test_ci_chooses_the_main_kernels_or_else_the_oldest_that_suits():
     assert kernels.for_ci(every, {"oldest_kernel"}) == kernels.for_ci(older, set()) == every[:1]
 
 
+def test_ci_tries_stock_tracepoints_on_a_stock_kernel():
+    every = kernels.suitable()
+    assert kernels.for_ci(every, set(), "tracepoint") == [MAIN[1]]
+    assert kernels.for_ci(every, {"one_kernel"}, "tracepoint") == every[:1]
+
+
 def test_no_test_names_a_kernel():
     quoted = re.compile("|".join(re.escape(f'"{name}"') for name in KERNELS))
     naming = [path for path in ROOT.glob("tests/**/*.py") if quoted.search(path.read_text())]
