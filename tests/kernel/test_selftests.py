@@ -29,8 +29,8 @@ def test_series_selftest_passes(guest: Machine, selftests: Path, name: str) -> N
 def test_mainline_behaves_the_same(guest: Machine, selftests: Path) -> None:
     """The same binary, with the same expected errors. 6.18 may still lose the deferral timer.
 
-    Linux 7.3 always fails idle_resumes, whose deferral timer never fires. So this keeps to
-    kernels from before 7.0, which the second feature tells apart.
+    idle_resumes counts on a busy poll's last poll to use up one deferral. Mainline skips that poll
+    since commit 7599c13dbe7a, so this keeps to the 6.x kernels, which the second feature picks.
     """
     output = guest.run(f"{selftests}/net/irq_suspend -T full_busy_poll_leaves_a_timer").stdout
     assert f"pass:{SERIES['net/irq_suspend'] - 1} fail:0 xfail:0 xpass:0 skip:0" in output, output

@@ -62,12 +62,12 @@ def test_a_policy_s_share_still_fails_a_queue_that_is_seldom_polled(under):
 
 
 @pytest.mark.parametrize(
-    ("census", "other_fd", "result"),
+    ("listing", "other_fd", "result"),
     [("scan", 4, "pass"), ("missing", 5, "pass"), ("missing", 4, "unknown")],
 )
-def test_a_set_on_two_queues_passes_only_if_its_sockets_were_listed(census, other_fd, result):
+def test_a_set_on_two_queues_passes_only_if_its_sockets_were_listed(listing, other_fd, result):
     second = [tuned() | OTHER, SET | OTHER | {"fd": other_fd}, ENGAGED | OTHER]
-    run = judge(tuned(), SET, ENGAGED, *second, signals={"napi.epoll_sets": census})
+    run = judge(tuned(), SET, ENGAGED, *second, signals={"napi.epoll_sets": listing})
     assert [verdict["result"] for verdict in run.of("verdict", rule=RULE)] == [result] * 2
 
 
