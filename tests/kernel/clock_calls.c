@@ -71,6 +71,9 @@ static void leap(void)
 	struct timex state = { 0 };
 
 	step(ahead);
+	/* An earlier leap has left a TAI offset, and a state that only clearing STA_PLL resets. */
+	adjust((struct timex){ .modes = ADJ_STATUS | ADJ_TAI, .status = STA_PLL });
+	adjust((struct timex){ .modes = ADJ_STATUS, .status = STA_UNSYNC });
 	adjust((struct timex){ .modes = ADJ_STATUS, .status = STA_INS });
 	for (int tries = 0; tries < 100 && !state.tai; tries++) {
 		usleep(100000);
