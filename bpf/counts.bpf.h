@@ -11,15 +11,24 @@
 static const struct count_value blank_count;
 
 /*
- * Count one event of the current process. The key must start zeroed, with a struct count_key.
- * Only the first event of a key in an interval pays for the filters and the description.
- * Returns the key's entry, or NULL if the table is full.
+ * The verifier of Linux 6.12 searches all of the kernel's BTF, several times, on each path by which
+ * it reaches a load of a pointer from the current task. A program with many branches therefore
+ * loads much sooner if it calls this before them.
  */
-static __always_inline struct count_value *count_event(struct count_data *data, void *table,
-						       void *key, __u32 epoch)
+static __always_inline struct task_struct *current_leader(void)
+{
+	struct task_struct *task = current_task(), *leader = READ(task, group_leader);
+
+	barrier_var(leader);
+	return leader;
+}
+
+/* count_event(), for a caller that already has current_leader(). */
+static __always_inline struct count_value *count_for_leader(struct task_struct *leader,
+							    struct count_data *data, void *table,
+							    void *key, __u32 epoch)
 {
 	struct task_struct *task = current_task();
-	struct task_struct *leader = READ(task, group_leader);
 	struct count_key *process = key;
 	struct count_value *value;
 
@@ -44,6 +53,17 @@ static __always_inline struct count_value *count_event(struct count_data *data, 
 	}
 	__sync_fetch_and_add(&value->count, 1);
 	return value;
+}
+
+/*
+ * Count one event of the current process. The key must start zeroed, with a struct count_key.
+ * Only the first event of a key in an interval pays for the filters and the description.
+ * Returns the key's entry, or NULL if the table is full.
+ */
+static __always_inline struct count_value *count_event(struct count_data *data, void *table,
+						       void *key, __u32 epoch)
+{
+	return count_for_leader(current_leader(), data, table, key, epoch);
 }
 
 #endif

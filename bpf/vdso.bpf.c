@@ -123,7 +123,7 @@ int BPF_PROG(vdso_vsyscall, int number)
 	};
 
 	if (number == VSYSCALL_TIME || number == VSYSCALL_GETTIMEOFDAY)
-		count_key(&key, current_regs(), shared.epoch);
+		count_key(current_leader(), &key, current_regs(), shared.epoch);
 	return 0;
 }
 
@@ -132,15 +132,13 @@ int BPF_PROG(vdso_vsyscall, int number)
 /* They run before sys_enter, so no other hook sees a call that they stop. */
 static __always_inline int count_blocked(enum vdso_outcome outcome)
 {
-	struct task_struct *task = current_task(), *leader = READ(task, group_leader);
+	struct task_struct *task = current_task(), *leader = current_leader();
 	struct mm_struct *mm = READ(task, mm);
-	struct call call = current_call();
-	enum vdso_call which = call_named(call.number);
+	enum vdso_call which;
 	struct vdso_key key;
+	struct call call;
 	bool borrowed;
 
-	if (which == VDSO_CALLS)
-		return 0;
 	/*
 	 * Older kernels trace an exit once the task has let go of its memory. It then runs on a
 	 * borrowed mm, which is still its own unless it has slept. Finding the call within that
@@ -151,11 +149,17 @@ static __always_inline int count_blocked(enum vdso_outcome outcome)
 	borrowed = !mm;
 	if (borrowed)
 		mm = READ(task, active_mm);
+	/* Before the branches below, for the reason given at current_leader(). */
+	barrier_var(mm);
+	call = current_call();
+	which = call_named(call.number);
+	if (which == VDSO_CALLS)
+		return 0;
 	key = key_of(&call, mm, which, clock_of(&call, which));
 	if (borrowed && (key.cause == VDSO_BYPASSED || key.cause == VDSO_NOT_MAPPED))
 		key.cause = VDSO_UNKNOWN;
 	key.outcome = outcome;
-	count_key(&key, call.regs, shared.epoch);
+	count_key(leader, &key, call.regs, shared.epoch);
 	return 0;
 }
 

@@ -86,9 +86,8 @@ static __always_inline struct vdso_key key_of(const struct call *call, struct mm
 }
 
 /* A process that is renamed or moved is described again, and tried against the filters again. */
-static __always_inline __u16 current_identity(void)
+static __always_inline __u16 current_identity(struct task_struct *leader)
 {
-	struct task_struct *task = current_task(), *leader = READ(task, group_leader);
 	__u64 hash = bpf_get_current_cgroup_id(), comm[2] = {};
 
 	bpf_core_read(comm, sizeof(comm), &leader->comm);
@@ -97,13 +96,13 @@ static __always_inline __u16 current_identity(void)
 	return hash >> 48;
 }
 
-static __always_inline struct count_value *count_key(struct vdso_key *key, struct pt_regs *regs,
-						     __u32 epoch)
+static __always_inline struct count_value *
+count_key(struct task_struct *leader, struct vdso_key *key, struct pt_regs *regs, __u32 epoch)
 {
 	struct count_value *value;
 
-	key->identity = current_identity();
-	value = count_event(&vdso_data.counts, &vdso_counts, key, epoch);
+	key->identity = current_identity(leader);
+	value = count_for_leader(leader, &vdso_data.counts, &vdso_counts, key, epoch);
 	if (!value || !value->actor.pid)
 		return value;
 	if (!value->timed) {
@@ -116,10 +115,10 @@ static __always_inline struct count_value *count_key(struct vdso_key *key, struc
 }
 
 /* Stacks are sampled by a call's ordinal in its process, so with them its threads share slots. */
-static __always_inline struct vdso_tag tag_of(struct task_struct *task, const struct call *call,
-					      enum vdso_call which, int clock_id, bool stacks)
+static __always_inline struct vdso_tag tag_of(struct task_struct *task, struct task_struct *leader,
+					      const struct call *call, enum vdso_call which,
+					      int clock_id, bool stacks)
 {
-	struct task_struct *leader = READ(task, group_leader);
 	struct pt_regs *regs = call->regs;
 	struct vdso_tag tag;
 	__u64 id;
@@ -152,7 +151,7 @@ static __noinline int count_in_table(struct pt_regs *regs, bool compat, enum vds
 {
 	struct vdso_slot *slot = &vdso_slots.slots[place % (2 * VDSO_SLOTS)];
 	struct call call = { .regs = regs, .compat = compat };
-	struct task_struct *task = current_task();
+	struct task_struct *task = current_task(), *leader = current_leader();
 	struct vdso_key key = key_of(&call, READ(task, mm), which, clock_id);
 	struct count_value *value;
 	struct vdso_tag tag;
@@ -160,12 +159,12 @@ static __noinline int count_in_table(struct pt_regs *regs, bool compat, enum vds
 	/* The emulation calls the system call's function, and vdso_vsyscall has counted that. */
 	if (key.cause == VDSO_VSYSCALL)
 		return 0;
-	value = count_key(&key, regs, place / VDSO_SLOTS);
+	value = count_key(leader, &key, regs, place / VDSO_SLOTS);
 	/* One thread can name any number of clocks by a pid or a descriptor. */
 	if (!value || value->count < CALLS_BEFORE_SLOT || slot->earlier || clock_id < 0 ||
 	    __sync_val_compare_and_swap(&slot->earlier, 0, value->count))
 		return 0;
-	tag = tag_of(task, &call, which, clock_id, config.stacks);
+	tag = tag_of(task, leader, &call, which, clock_id, config.stacks);
 	slot->key = key;
 	slot->tag.life = tag.life;
 	slot->tag.site = tag.site;
@@ -188,7 +187,7 @@ static __always_inline int count_call(struct task_struct *task, const struct cal
 				      enum vdso_call which, int clock_id)
 {
 	bool stacks = config.stacks;
-	struct vdso_tag tag = tag_of(task, call, which, clock_id, stacks);
+	struct vdso_tag tag = tag_of(task, READ(task, group_leader), call, which, clock_id, stacks);
 	__u64 place = (tag.caller + tag.site) * GOLDEN_RATIO_64 >> (64 - VDSO_SLOT_BITS);
 	struct vdso_slot *slot;
 

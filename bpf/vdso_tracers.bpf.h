@@ -52,11 +52,12 @@ static __always_inline void note_unseen_answer(void)
 TRACEPOINT("signal_generate")
 int BPF_PROG(vdso_tracee_stop, int signal, struct kernel_siginfo *info)
 {
-	struct task_struct *task = current_task();
+	struct task_struct *task = current_task(), *leader;
 	struct traced_call *earlier, now = {};
 	__u32 tid = current_tid();
 	bool answered = false;
 	enum vdso_call which;
+	struct mm_struct *mm;
 	struct call call;
 
 	if (signal != SIGCHLD || !READ(task, ptrace) || BPF_CORE_READ(info, si_code) != CLD_TRAPPED)
@@ -64,6 +65,9 @@ int BPF_PROG(vdso_tracee_stop, int signal, struct kernel_siginfo *info)
 	now.stop = stop_of(task);
 	if (now.stop == STOP_OTHER)
 		return 0;
+	leader = current_leader();
+	mm = READ(task, mm);
+	barrier_var(mm);
 	call = current_call();
 	which = call_named(call.number);
 	earlier = bpf_map_lookup_elem(&vdso_traced, &tid);
@@ -78,13 +82,13 @@ int BPF_PROG(vdso_tracee_stop, int signal, struct kernel_siginfo *info)
 	}
 	if (which != VDSO_CALLS && now.stop != STOP_ON_EXIT &&
 	    task_in_scope(bpf_get_current_task())) {
-		now.key = key_of(&call, READ(task, mm), which, clock_of(&call, which));
+		now.key = key_of(&call, mm, which, clock_of(&call, which));
 		answered = calls_are_emulated(task);
 		if (!answered && bpf_map_update_elem(&vdso_traced, &tid, &now, BPF_ANY))
 			note_unseen_answer();
 	}
 	if (answered)
-		count_key(&now.key, call.regs, shared.epoch);
+		count_key(leader, &now.key, call.regs, shared.epoch);
 	return 0;
 }
 
