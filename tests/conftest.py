@@ -19,6 +19,7 @@ results = {}
 def pytest_addoption(parser):
     parser.addoption("--kernels", help="comma-separated: native, names of the matrix, image paths")
     parser.addoption("--thin", action="store_true", help="leave out what only make test-all runs")
+    parser.addoption("--part", choices=["host", "guests"], help="one part of a run in two")
     parser.addoption("--tally", type=Path, help="write the results here, and no last line")
 
 
@@ -55,6 +56,10 @@ def suits_the_build(item):
     return not kernel_of(item) and not item.get_closest_marker("unsanitized")
 
 
+def part_of(item):
+    return "host" if kernel_of(item) in ("", NATIVE) else "guests"
+
+
 def place_of(item):
     """By kernel, so that each boots once; but what waits for the patched tree's build goes last."""
     return kernel_of(item) == MAIN[0] or "selftests" in item.fixturenames, kernel_of(item)
@@ -77,8 +82,8 @@ def pytest_collection_modifyitems(config, items):
         on_chosen = not option.kernels or kernel_of(item) in ("", *option.kernels.split(","))
         return on_chosen and (not option.thin or is_in_ci(item))
 
-    # What belongs to the other build is counted there, so it is not left out here.
-    items[:] = filter(suits_the_build, items)
+    # What belongs to the other build or part is counted there, so it is not left out here.
+    items[:] = [i for i in items if suits_the_build(i) and option.part in (None, part_of(i))]
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = sorted(filter(is_wanted, items), key=place_of)
 
@@ -194,8 +199,8 @@ def pytest_runtest_logreport(report):
 
 
 def pytest_sessionfinish(session, exitstatus):
-    """The arguments of make test may choose live tests only."""
-    if SANITIZED and exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+    """The arguments of make test may choose no test of this run. tally.py sees all the runs."""
+    if session.config.option.tally and exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
         session.exitstatus = pytest.ExitCode.OK
 
 

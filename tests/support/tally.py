@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""tally.py FILE...: the slowest tests and the totals of runs that were given `--tally FILE`."""
+"""tally.py FILE...: the slowest tests and the totals of runs that were given `--tally FILE`.
+
+Exits with 1 if a test failed, or if none was chosen.
+"""
 
 import json
 import sys
@@ -31,4 +34,7 @@ def read(paths):
 
 
 if __name__ == "__main__":
-    print(summary(read(map(Path, sys.argv[1:]))))
+    everything = read(map(Path, sys.argv[1:]))
+    print(summary(everything))
+    outcomes = {outcome for outcome, _ in everything.values()}
+    sys.exit("failed" in outcomes or outcomes <= {"left out"})

@@ -2,7 +2,10 @@
 """The end of make test's output."""
 
 import json
+import subprocess
+import sys
 
+import pytest
 from support import tally
 
 
@@ -18,3 +21,14 @@ def test_runs_are_added_up_and_one_that_left_no_results_is_a_failure(tmp_path):
         "FAILED killed: did not end",
         "2 passed, 2 failed, 1 skipped, 1 left out",
     ]
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "status"),
+    [(["passed", "left out"], 0), (["passed", "failed"], 1), (["left out"], 1), ([], 1)],
+)
+def test_a_run_that_failed_or_chose_no_test_exits_with_1(tmp_path, outcomes, status):
+    path = tmp_path / "run.json"
+    path.write_text(json.dumps({outcome: (outcome, 0) for outcome in outcomes}))
+    done = subprocess.run([sys.executable, tally.__file__, path], capture_output=True)
+    assert (done.returncode, done.stderr) == (status, b"")
