@@ -9,29 +9,34 @@ import pytest
 from support.kernels import lacks, needs
 from support.machines import Machine
 
-SAMPLES = 10_000_000
 NO_CALL = "clock_gettime (the kernel does not export its TSC calibration)"
 NOT_TSC = "clock_gettime (the clocksource is not the TSC)"
 
 
 @needs("series")
+@pytest.mark.parametrize(
+    ("samples", "age"), [(1_000_000, 5), pytest.param(10_000_000, 60, marks=pytest.mark.thorough)]
+)
 def test_converted_values_lie_between_raw_reads(
-    guest: Machine, program: Callable[..., Path]
+    guest: Machine, program: Callable[..., Path], samples: int, age: int
 ) -> None:
-    """One test, so that the other runs fill the minute for which the first snapshot ages."""
+    """One test, so that the other runs fill the time for which the first snapshot ages.
+
+    Five seconds are more cycles than 32 bits hold.
+    """
     bracket, calls = program("tsc_bracket"), program("clock_calls")
     guest.afterwards(f"{calls} slew 0")
     guest.run(
         f"""
         cd {guest.share}
-        {bracket} {SAMPLES} true 60 >aged & aged=$!
-        {bracket} {SAMPLES} >plain
+        {bracket} {samples} true {age} >aged & aged=$!
+        {bracket} {samples} >plain
         {program("tsc_bracket", "-static")} 1000 >static
-        {program("tsc_bracket", "-m32")} {SAMPLES} >i386
-        unshare --time --monotonic 86400 --fork {bracket} {SAMPLES} >ahead
+        {program("tsc_bracket", "-m32")} {samples} >i386
+        unshare --time --monotonic 86400 --fork {bracket} {samples} >ahead
         unshare --time --monotonic -1 --fork {program("tsc_bracket", "-m32")} 100000 >behind
         {calls} slew 1000000 & slewing=$!
-        {bracket} {SAMPLES} '{calls} step 100 && {calls} set -100' >slewed
+        {bracket} {samples} '{calls} step 100 && {calls} set -100' >slewed
         kill $slewing
         wait $aged
         """,
@@ -41,7 +46,7 @@ def test_converted_values_lie_between_raw_reads(
         found = json.loads((guest.share / name).read_text())
         assert (found["source"], found["cpus"]) == ("tsc", 2), name
         assert (found["outside"], found["stale"]) == (0, 0), name
-        assert name != "aged" or found["age_s"] >= 60
+        assert name != "aged" or found["age_s"] >= age
 
 
 @needs("series")
