@@ -16,7 +16,7 @@
 enum thread_mark {
 	MARK_FENTRY,
 	MARK_BACKUP_FENTRY,
-	MARK_SYS_ENTER,
+	MARK_SYS_ENTER, /* or the series' tracepoint */
 	MARK_SYS_EXIT,
 	MARKS
 };
@@ -31,11 +31,12 @@ struct {
 	__type(value, __u64);
 } recovered_misses SEC(".maps");
 
-static __always_inline bool has_mark(struct task_struct *task, enum thread_mark mark)
+/* Whether a hook of any kind saw the thread's current call begin. */
+static __always_inline bool has_entry_mark(struct task_struct *task)
 {
-	__u32 tid = READ(task, pid);
+	__u32 tid = READ(task, pid), mark = marks[tid % MARK_SLOTS][0];
 
-	return marks[tid % MARK_SLOTS][0] == tid * MARKS + mark;
+	return mark / MARKS == tid && mark % MARKS != MARK_SYS_EXIT;
 }
 
 /* Returns whether the thread had this very mark already. */

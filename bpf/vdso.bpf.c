@@ -32,9 +32,12 @@ static __always_inline int count_for_probes(struct task_struct *task, const stru
 TRACEPOINT("clock_syscall_enter")
 int BPF_PROG(vdso_series, unsigned int which, int clock_id)
 {
+	struct task_struct *task = current_task();
 	struct call call = current_call();
 
-	return count_call(current_task(), &call, which, clock_id);
+	if (config.shared_signals & REFUSALS_BY_TRACEPOINT)
+		leave_mark(task, MARK_SYS_ENTER);
+	return count_call(task, &call, which, clock_id);
 }
 
 /* fentry */
@@ -228,15 +231,14 @@ TRACEPOINT("sys_exit")
 int BPF_PROG(backup_exit, struct pt_regs *regs, long result)
 {
 	struct task_struct *task = current_task();
-	bool entered = has_mark(task, MARK_SYS_ENTER), repeated = leave_mark(task, MARK_SYS_EXIT);
+	bool entered = has_entry_mark(task), repeated = leave_mark(task, MARK_SYS_EXIT);
 
 	if (entered || calls_are_emulated(task))
 		return 0;
 	if (config.shared_signals & REFUSALS_BY_TRACEPOINT &&
 	    !always_allows(BPF_CORE_READ(task, seccomp.filter), call_from(regs).number)) {
 		/* The call may have run, and another thread have erased its mark. */
-		if ((result < 0 && result != -EFAULT) ||
-		    (repeated && config.shared_signals & CALLS_BY_TRACEPOINT))
+		if ((result < 0 && result != -EFAULT) || repeated)
 			count_answered();
 		return 0;
 	}

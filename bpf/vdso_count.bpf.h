@@ -4,6 +4,7 @@
 #define BPF_VDSO_COUNT_BPF_H
 
 #include "arch.bpf.h"
+#include "backups.bpf.h"
 #include "counts.bpf.h"
 #include "stacks.bpf.h"
 #include "vdso.h"
@@ -157,8 +158,12 @@ static __noinline int count_in_table(struct pt_regs *regs, bool compat, enum vds
 	struct vdso_tag tag;
 
 	/* The emulation calls the system call's function, and vdso_vsyscall has counted that. */
-	if (key.cause == VDSO_VSYSCALL)
+	if (key.cause == VDSO_VSYSCALL) {
+		/* No sys_exit follows, to take away the mark of its entry. */
+		if (config.shared_signals & REFUSALS_BY_TRACEPOINT)
+			leave_mark(task, MARK_SYS_EXIT);
 		return 0;
+	}
 	value = count_key(leader, &key, regs, place / VDSO_SLOTS);
 	/* One thread can name any number of clocks by a pid or a descriptor. */
 	if (!value || value->count < CALLS_BEFORE_SLOT || slot->earlier || clock_id < 0 ||

@@ -2,7 +2,7 @@
 """Clock calls that seccomp answers with an error, and what watching for them costs."""
 
 from support import live
-from support.kernels import native, one_kernel
+from support.kernels import native, needs, one_kernel
 from support.live import both_modes
 from support.records import Recording
 
@@ -54,6 +54,15 @@ def test_every_refused_call_is_counted(guest, attach):
     assert any(
         "errno" in v["subject"] and "could not read the clock" in v["reason"] for v in failed
     )
+
+
+@needs("vsyscall_page")
+@both_modes
+def test_a_vsyscall_does_not_hide_the_refusal_after_it(guest, attach):
+    script = calls(20, "errno", "after-vsyscall")
+    run = live.check_lossless(guest, script, f"--attach {attach} --probe vdso")
+    assert outcomes(run) == {("errno", "refused", "bypass"): 20}
+    assert run.counts("vdso.syscalls", "comm", "reason") == {("errno", "vsyscall"): 20}
 
 
 def test_the_hook_is_attached_only_once_a_filter_may_refuse(guest):

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * sandboxed kill|kill-thread|trap|handle|strict|errno|trace|deny|emulate libc|syscall|cpu|getppid
+ * sandboxed kill|kill-thread|trap|handle|strict|errno|trace|deny|emulate
+ *           libc|syscall|after-vsyscall|cpu|getppid
  * Forbids clock_gettime and getppid, says "ready", and makes one call for each byte of its input.
  * trace has no tracer. With deny and emulate, a supervisor answers with an error or a success.
+ * after-vsyscall puts a call to the legacy vsyscall page, which is allowed, before each system
+ * call.
  */
 #include <errno.h>
 #include <linux/filter.h>
@@ -17,6 +20,8 @@
 #include <unistd.h>
 
 #include "workload.h"
+
+#define VSYSCALL_TIME ((time_t (*)(time_t *))0xffffffffff600400)
 
 static pid_t server;
 
@@ -64,9 +69,11 @@ static __attribute__((noinline)) void *serve(void *how)
 
 	MUST(write(STDOUT_FILENO, "ready\n", strlen("ready\n")));
 	while (read(STDIN_FILENO, &request, 1) == 1) {
+		if (is(how, "after-vsyscall"))
+			VSYSCALL_TIME(NULL);
 		if (is(how, "getppid"))
 			getppid();
-		else if (is(how, "syscall"))
+		else if (is(how, "syscall") || is(how, "after-vsyscall"))
 			syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
 		else
 			clock_gettime(is(how, "cpu") ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC,
