@@ -25,4 +25,5 @@ def test_cpus_that_come_and_go(kernel):
     made = {("late",): 20000, ("moved",): 400000}
     loads.assert_accounted_for(run, run.counts("vdso.syscalls", "comm"), made)
     assert not run.of("clock.step") and not run.of("napi.settings", removed=True)
-    assert run.of("napi.settings", interface="eth0", queue=0)
+    queue = {"queue": 0} if own.has("numbered_queues") else {}
+    assert run.of("napi.settings", interface="eth0", **queue)

@@ -6,7 +6,7 @@ import os
 
 import pytest
 from support import BUILD, daemons, live
-from support.kernels import native, oldest_kernel
+from support.kernels import native, needs, oldest_kernel
 from support.records import SECOND
 
 DAY = 86400 * SECOND
@@ -15,8 +15,10 @@ JOINING = "nsenter --time=/run/time"
 
 RUNTIMES = {"runc": "usr/sbin/runc", "crun": "usr/bin/crun"}
 
-# The runtimes want a distribution's cgroup controllers. From 7.0, their threads lose events.
+# From 7.0, the runtimes' threads lose events.
 pytestmark = oldest_kernel
+# It restricts a container's devices with a BPF program.
+with_runc = needs("cgroup_bpf")
 
 
 def configuration(namespaces):
@@ -74,6 +76,7 @@ def check(guest, request):
     return life
 
 
+@with_runc
 @native
 @pytest.mark.thorough
 def test_a_health_check_that_joins_passes_and_the_container_is_one(check):
@@ -83,6 +86,7 @@ def test_a_health_check_that_joins_passes_and_the_container_is_one(check):
     ]
 
 
+@with_runc
 @native
 @pytest.mark.thorough
 def test_a_health_check_of_milliseconds_that_does_not_join_fails(check):

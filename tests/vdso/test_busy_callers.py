@@ -6,6 +6,8 @@ from support import live
 from support.kernels import native, native_only, needs, oldest_kernel, one_kernel
 from support.live import CLOCKSOURCE
 
+from probes import loads
+
 MONOTONIC = "CLOCK_MONOTONIC"
 
 
@@ -46,13 +48,18 @@ def test_what_follows_a_busy_caller_in_its_place_is_told_apart(guest, stacks):
 @one_kernel
 @native
 def test_one_program_counts_for_both_probes_across_intervals(guest):
-    run = live.check_lossless(
+    run = live.check(
         guest,
         "shifted 5 6 fork clockreads threads 3 syscall clock_gettime 1 20000",
         "--probe vdso,timens --interval 20ms",
     )
-    assert run.total("vdso.syscalls", "count", comm="clockreads") == 60_000
-    assert run.total("timens.applied", "count", comm="clockreads", clock=MONOTONIC) == 60_000
+    # Three threads on two CPUs preempt each other, which costs events on some kernels.
+    assert guest.has("preemptible_tracepoints") or not run.end["lost"]
+    for count in (
+        run.total("vdso.syscalls", "count", comm="clockreads"),
+        run.total("timens.applied", "count", comm="clockreads", clock=MONOTONIC),
+    ):
+        loads.assert_accounted_for(run, {"reads": count}, {"reads": 60_000})
 
 
 @native_only
