@@ -22,6 +22,9 @@ MATRIX = [*DEBIAN, "patched"]
 # Too old for slowpath, which must say so.
 DEBIAN["5.10"] = ("bullseye", r"5\.10\.")
 
+# No guest has this hardware, and depmod would spend half its time on unpacking the drivers.
+UNUSED_DRIVERS = ["gpu", "iio", "infiniband", "media", "net/wireless", "scsi", "../sound"]
+
 
 def newest_packages(names: list[str], version: str) -> list[str]:
     """The packages of the newest generic amd64 kernel whose version matches."""
@@ -49,6 +52,8 @@ def download(series: str, root: Path) -> None:
     if not list(root.glob("boot/vmlinuz-*")):
         (root / "boot").mkdir(exist_ok=True)
         shutil.copy(next(modules.glob("vmlinuz*")), root / f"boot/vmlinuz-{modules.name}")
+    for name in UNUSED_DRIVERS:
+        shutil.rmtree(modules / "kernel/drivers" / name, ignore_errors=True)
     debian.output("depmod", "-b", root, modules.name)
 
 
