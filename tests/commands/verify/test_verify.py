@@ -79,29 +79,40 @@ def test_verify_catches_a_fault(guest, fault, rule, words):
     assert run.status == 1
 
 
-SWITCHES = f"for to in hpet tsc hpet tsc; do echo $to > {CLOCKSOURCE}; sleep 0.6; done"
-SLOW_SERVER = "udpload peer bursts 6 burst 3 gap_us 150000 work_us 200000 pause_ms 150"
+WORKLOADS = {
+    "switches": f"for to in hpet tsc hpet tsc; do echo $to > {CLOCKSOURCE}; sleep 0.6; done",
+    "deadlines": "shifted 1000 1000 fork deadlines",
+    "slow-server": "udpload peer bursts 6 burst 3 gap_us 150000 work_us 200000 pause_ms 150",
+}
+SEEN_IN_PASSING = [
+    ("switch_jumps_forward", "clock-continuous", "switches"),
+    ("timens_deadline_ignored", "timens-offset-applied", "deadlines"),
+    ("suspend_leaks", "suspension-holds", "slow-server"),
+    ("resume_idle_skipped", "suspension-resumes", "slow-server"),
+    ("suspend_timer_late", "suspension-bounded", "slow-server"),
+]
 
 
-@needs("fault_switches")
-@pytest.mark.parametrize(
-    ("fault", "rule", "script"),
-    [
-        ("switch_jumps_forward", "clock-continuous", SWITCHES),
-        ("timens_deadline_ignored", "timens-offset-applied", "shifted 1000 1000 fork deadlines"),
-        ("suspend_leaks", "suspension-holds", SLOW_SERVER),
-        ("resume_idle_skipped", "suspension-resumes", SLOW_SERVER),
-        ("suspend_timer_late", "suspension-bounded", SLOW_SERVER),
-    ],
-    ids=lambda value: value.split()[0],
-)
-def test_check_catches_a_fault_in_passing(guest, fault, rule, script):
+def check(guest, workload):
     live.restore_clocksource(guest)
     guest.afterwards("napiset eth0 0 0 0")
     guest.run(f"napiset eth0 2 {100 * MS} {2000 * MS}")
-    assert live.check(guest, script, "--interval 200ms").verdict(rule)["result"] == "pass"
+    return live.check(guest, WORKLOADS[workload], "--interval 200ms")
+
+
+@needs("fault_switches")
+@pytest.mark.parametrize("workload", WORKLOADS)
+def test_check_passes_each_workload_without_a_fault(guest, workload):
+    run = check(guest, workload)
+    rules = [rule for _, rule, seen_under in SEEN_IN_PASSING if seen_under == workload]
+    assert {run.verdict(rule)["result"] for rule in rules} == {"pass"}
+
+
+@needs("fault_switches")
+@pytest.mark.parametrize(("fault", "rule", "workload"), SEEN_IN_PASSING)
+def test_check_catches_a_fault_in_passing(guest, fault, rule, workload):
     break_kernel(guest, fault)
-    assert live.check(guest, script, "--interval 200ms").verdict(rule)["result"] == "fail"
+    assert check(guest, workload).verdict(rule)["result"] == "fail"
 
 
 @needs("fault_switches")
