@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import SANITIZED, kernels, machines, tally
-from support.kernels import KERNELS, MAIN, NATIVE
+from support.kernels import KERNELS, NATIVE, PATCHED
 from support.records import made_up, replay
 
 # Each test's outcome, and the seconds that it took.
@@ -62,7 +62,7 @@ def part_of(item):
 
 def place_of(item):
     """By kernel, so that each boots once; but what waits for the patched tree's build goes last."""
-    return kernel_of(item) == MAIN[0] or "selftests" in item.fixturenames, kernel_of(item)
+    return kernel_of(item) == PATCHED or "selftests" in item.fixturenames, kernel_of(item)
 
 
 def is_in_ci(item):

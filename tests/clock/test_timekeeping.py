@@ -85,7 +85,7 @@ def test_k5_doctor_shows_a_leap_second_that_is_already_armed(guest):
     assert "leap second armed: insert" in examine(guest).shown
 
 
-@pytest.mark.thorough
+@one_kernel
 def test_k7_a_healthy_host_with_chronyd_memcached_and_a_compile_fails_nothing(guest):
     chronyd = daemons.unpacked("chrony", "usr/sbin/chronyd")
     memcached = daemons.unpacked("memcached", "usr/bin/memcached")

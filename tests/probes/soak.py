@@ -6,11 +6,7 @@ import re
 
 import pytest
 from support import machines
-from support.kernels import (
-    MAIN,
-    NATIVE,
-    needs,
-)
+from support.kernels import NATIVE, PATCHED, needs
 
 from probes import loads
 
@@ -21,9 +17,9 @@ LOADS = [
     (loads.time_namespaces, 5000, NATIVE),
     (loads.napi_instances, 500, NATIVE),
     (loads.processes, 100_000, NATIVE),
-    (loads.processes, 10_000, MAIN[0]),
-    (loads.cgroups, 10_000, MAIN[0]),
-    (loads.clocksource_switches, 200, MAIN[0]),
+    (loads.processes, 10_000, PATCHED),
+    (loads.cgroups, 10_000, PATCHED),
+    (loads.clocksource_switches, 200, PATCHED),
 ]
 
 

@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """On a boot of its own, since interrupts do not move back to a CPU that returns."""
 
-import pytest
 from support import live, machines
+from support.kernels import one_kernel
 
 from probes import loads
 
 ONLINE = "/sys/devices/system/cpu/cpu1/online"
 
 
-@pytest.mark.thorough
+@one_kernel
 def test_cpus_that_come_and_go(kernel):
     script = f"""
         echo 1 > {ONLINE}

@@ -58,8 +58,8 @@ KERNELS = {
         "patched": f"{SINCE_6_12} fault_switches ftrace_switch irq_suspension series vsyscall_page",
     }.items()
 }
-# `make test` gives these the whole suite, and the others the smoke set. The first is the fastest.
-MAIN = ("patched", "7.x")
+PATCHED = "patched"
+NEWEST = "7.x"
 # slowpath cannot run without this, so a test needs it unless it asks for its lack.
 BASELINE = "bpf_loop"
 NATIVE = "native"
@@ -94,13 +94,15 @@ def suitable(needed=(), lacked=()):
 
 def for_ci(names, markers, attach=None):
     """Those of a test's suitable kernels on which `make test` runs it. There is always one."""
-    stock = [name for name in names if "series" not in KERNELS[name]]
-    if attach == "tracepoint" and stock:
-        # The series' hooks are tracepoints too, so there this mode would mostly repeat the other.
-        names = stock[:1] if "one_kernel" in markers else stock
     if "smoke" in markers:
         return names
-    main = [name for name in MAIN if name in names]
-    if "oldest_kernel" in markers or not main:
-        return names[:1]
-    return main[:1] if "one_kernel" in markers else main
+    stock = [name for name in names if name != PATCHED]
+    patched = [name for name in names if name == PATCHED]
+    if "one_kernel" in markers and attach == "tracepoint":
+        # The series' hooks are tracepoints too, so this mode needs a kernel without them as well.
+        return stock[:1] + patched
+    if "one_kernel" in markers and patched:
+        return patched
+    if "oldest_kernel" in markers or NEWEST not in stock:
+        return stock[:1] + patched
+    return [NEWEST, *patched]

@@ -6,7 +6,7 @@ import re
 import lab.kernels
 import pytest
 from support import ROOT, kernels
-from support.kernels import BASELINE, FEATURES, KERNELS, MAIN, lacks, needs, smoke
+from support.kernels import BASELINE, FEATURES, KERNELS, NEWEST, PATCHED, lacks, needs, smoke
 
 
 def assert_the_table_is_true(guest):
@@ -40,18 +40,20 @@ def test_a_misspelt_feature_is_refused():
         needs("irq_suspenion")
 
 
-def test_ci_chooses_the_main_kernels_or_else_the_oldest_that_suits():
+def test_ci_adds_the_newest_kernel_or_else_the_oldest_that_suits():
     every, older = kernels.suitable(), kernels.suitable(lacked=["irq_suspension"])
     assert kernels.for_ci(every, {"smoke"}) == every
-    assert kernels.for_ci(every, set()) == list(MAIN)
-    assert kernels.for_ci(every, {"one_kernel"}) == [MAIN[0]]
-    assert kernels.for_ci(every, {"oldest_kernel"}) == kernels.for_ci(older, set()) == every[:1]
+    assert kernels.for_ci(every, set()) == [NEWEST, PATCHED]
+    assert kernels.for_ci(every, {"one_kernel"}) == [PATCHED]
+    assert kernels.for_ci(kernels.suitable(["modules"]), {"one_kernel"}) == [NEWEST]
+    assert kernels.for_ci(every, {"oldest_kernel"}) == [every[0], PATCHED]
+    assert kernels.for_ci(older, set()) == every[:1]
 
 
-def test_ci_tries_stock_tracepoints_on_a_stock_kernel():
-    every = kernels.suitable()
-    assert kernels.for_ci(every, set(), "tracepoint") == [MAIN[1]]
-    assert kernels.for_ci(every, {"one_kernel"}, "tracepoint") == every[:1]
+@pytest.mark.parametrize("marker", ["", "smoke", "one_kernel", "oldest_kernel"])
+def test_ci_tries_tracepoints_with_the_series_and_without(marker):
+    chosen = kernels.for_ci(kernels.suitable(), {marker}, "tracepoint")
+    assert {"series" in KERNELS[name] for name in chosen} == {True, False}
 
 
 def test_no_test_names_a_kernel():

@@ -3,9 +3,8 @@
 
 import json
 
-import pytest
 from support import live
-from support.kernels import native, needs
+from support.kernels import native, needs, one_kernel
 from support.live import both_modes
 
 CLOCKS = {0: "CLOCK_REALTIME", 1: "CLOCK_MONOTONIC", 4: "CLOCK_MONOTONIC_RAW"}
@@ -32,7 +31,7 @@ def overload(guest, attach, each, afterwards=""):
 
 @native
 @both_modes
-@pytest.mark.thorough
+@one_kernel
 def test_what_is_skipped_is_reported(guest, attach):
     run, missing = overload(guest, attach, 40_000)
     assert missing <= run.end["lost"]

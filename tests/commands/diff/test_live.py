@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Real runs, compared."""
 
-import pytest
 from support import live
 from support.kernels import native_only, needs, one_kernel
 from support.live import CLOCKSOURCE
@@ -13,7 +12,7 @@ READS = "clockreads name app libc clock_gettime 1 30000"
 LOAD = "udpload peer bursts 5 burst 120 gap_us 500 work_us 2000 pause_ms 100"
 
 
-@pytest.mark.thorough
+@one_kernel
 def test_tsc_against_hpet(guest, tmp_path):
     def read_clocks(name):
         (tmp_path / name).write_text(live.check_lossless(guest, READS, "--probe vdso,clock").text)
