@@ -59,9 +59,11 @@ def test_series_selftest_can_fail(
     assert re.search(rf"^not ok 1 \w+\.{case}", output, re.M), output
 
 
+@needs("exec_joins_timens")
 @one_kernel
 @pytest.mark.parametrize("suite", ["timens", pytest.param("vDSO", marks=pytest.mark.thorough)])
 def test_kernel_selftests_pass_patched_or_not(guest: Machine, selftests: Path, suite: str) -> None:
+    """They are those of 6.12, and expect what it has."""
     ours = {Path(name).name for name in SERIES}
     names = {path.name for path in (selftests / suite).iterdir()} - ours - {"gettime_perf"}
     assert len(names) >= 8

@@ -48,13 +48,13 @@ def test_what_follows_a_busy_caller_in_its_place_is_told_apart(guest, stacks):
 @one_kernel
 @native
 def test_one_program_counts_for_both_probes_across_intervals(guest):
-    run = live.check(
+    # Where tracepoints can be preempted, three busy threads lose events in every run.
+    check = live.check if guest.has("preemptible_tracepoints") else live.check_lossless
+    run = check(
         guest,
         "shifted 5 6 fork clockreads threads 3 syscall clock_gettime 1 20000",
         "--probe vdso,timens --interval 20ms",
     )
-    # Three threads on two CPUs preempt each other, which costs events on some kernels.
-    assert guest.has("preemptible_tracepoints") or not run.end["lost"]
     for count in (
         run.total("vdso.syscalls", "count", comm="clockreads"),
         run.total("timens.applied", "count", comm="clockreads", clock=MONOTONIC),

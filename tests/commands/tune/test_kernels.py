@@ -63,7 +63,7 @@ def test_a_numbered_queue_is_restored_once_its_link_is_back(guest):
     assert undone.of("tune.setting", action="restored", old_irq_suspend_timeout_ns=20 * MS)
 
 
-@needs("epoll_busy_poll")
+@needs("irq_suspension")
 @one_kernel
 @pytest.mark.parametrize(
     ("cgroup", "option"),
