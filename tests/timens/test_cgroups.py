@@ -79,14 +79,17 @@ def test_containers_are_told_apart_where_only_cgroup_v1_places_them(guest):
 
 @one_kernel
 def test_a_visitor_is_no_member_but_a_command_in_a_cgroup_below_is(guest):
-    """The visitors end together, and from 7.0 one would preempt the other's hook."""
+    """The visitors overlap but end in turn, since from 7.0 one could preempt the other's hook."""
     empty_afterwards(guest, "/sys/fs/cgroup")
     shell = starting("/sys/fs/cgroup")
     guest.run(f"{shell} start web unshare --pid --fork shifted 5 0 setns; start agent")
     enter = "nsenter --pid --target $(tail -1 /sys/fs/cgroup/web/cgroup.procs)"
     visits = f"""{shell}
-        within agent {enter} --time sleep 0.6 &
+        rm -f /run/down; mkfifo /run/down
+        within agent {enter} --time sh -c 'echo > /run/up; read -r _ < /run/down' &
+        read -r < /run/up
         within agent {enter} sleep 0.6
+        echo > /run/down
         wait $!
     """
     run = live.check_lossless(guest, visits, "--probe timens --interval 100ms")
