@@ -72,6 +72,7 @@ struct mm_struct {
 	int map_count;
 	unsigned long exec_vm;
 	unsigned long start_stack;
+	struct file *exe_file;
 	mm_context_t context;
 };
 
@@ -228,6 +229,7 @@ struct task_struct {
 /* Files */
 
 struct qstr {
+	__u32 len;
 	const unsigned char *name;
 };
 

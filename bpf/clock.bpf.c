@@ -53,21 +53,33 @@ static __always_inline enum step_cause cause_of_current(void)
 	return READ(task, flags) & PF_KTHREAD ? STEP_KERNEL : cause_of_call(current_call().number);
 }
 
-static __always_inline void report_step(struct clock_step_event *event)
+/* A tai_ns of 0 is now. */
+static __always_inline void report_step(enum step_cause cause, __s64 delta_ns, __u64 error_ns,
+					__u64 tai_ns)
 {
+	struct clock_step_event *event = RESERVE(struct clock_step_event, CLOCK_STEPPED);
+
+	if (!event)
+		return;
+	event->cause = cause;
+	event->delta_ns = delta_ns;
+	event->error_ns = error_ns;
+	if (tai_ns)
+		event->header.tai_ns = tai_ns;
 	/* The tick inserts leap seconds, on top of whichever task is running. */
-	if (event->cause != STEP_LEAP_SECOND && event->cause != STEP_RESUME)
-		describe_current(&event->actor);
-	SEND(CLOCK_STEPPED, *event);
+	if (cause != STEP_LEAP_SECOND && cause != STEP_RESUME)
+		describe_actor(&event->actor, &event->details);
+	bpf_ringbuf_submit(event, 0);
 }
 
 TRACEPOINT("timekeeping_step")
 int BPF_PROG(clock_series_step, __s64 delta_ns, unsigned int cause)
 {
-	struct clock_step_event event = { .delta_ns = delta_ns };
+	enum step_cause why = cause == 2   ? STEP_LEAP_SECOND
+			      : cause == 3 ? STEP_RESUME
+					   : cause_of_current();
 
-	event.cause = cause == 2 ? STEP_LEAP_SECOND : cause == 3 ? STEP_RESUME : cause_of_current();
-	report_step(&event);
+	report_step(why, delta_ns, 0, 0);
 	return 0;
 }
 
@@ -75,18 +87,18 @@ int BPF_PROG(clock_series_step, __s64 delta_ns, unsigned int cause)
 SEC("fentry/update_vsyscall")
 int BPF_PROG(clock_update, struct timekeeper *tk)
 {
-	struct clock_step_event event = { .delta_ns = READ(tk, offs_real) - clock_data.offs_real };
+	__s64 delta_ns = READ(tk, offs_real) - clock_data.offs_real;
+	enum step_cause cause;
 
-	if (event.delta_ns && clock_data.offsets_known) {
+	if (delta_ns && clock_data.offsets_known) {
 		if (READ(tk, offs_boot) != clock_data.offs_boot)
-			event.cause = STEP_RESUME;
+			cause = STEP_RESUME;
 		else if (READ(tk, offs_tai) == clock_data.offs_tai)
-			event.cause = STEP_LEAP_SECOND;
+			cause = STEP_LEAP_SECOND;
 		else
-			event.cause = cause_of_current();
+			cause = cause_of_current();
 		/* The helper would still give the time before the step. */
-		event.header.tai_ns = bpf_ktime_get_ns() + READ(tk, offs_tai);
-		report_step(&event);
+		report_step(cause, delta_ns, 0, bpf_ktime_get_ns() + READ(tk, offs_tai));
 	}
 	clock_data.offs_real = READ(tk, offs_real);
 	clock_data.offs_boot = READ(tk, offs_boot);
@@ -122,12 +134,16 @@ static __always_inline bool only_reads(const struct adjustment *request)
 
 static __always_inline void report_adjustment(const struct adjustment *request)
 {
-	struct clock_adjust_event event = { .request = *request };
+	struct clock_adjust_event *event;
 
 	if (only_reads(request))
 		return;
-	describe_current(&event.actor);
-	SEND(CLOCK_ADJUSTED, event);
+	event = RESERVE(struct clock_adjust_event, CLOCK_ADJUSTED);
+	if (!event)
+		return;
+	event->request = *request;
+	describe_actor(&event->actor, &event->details);
+	bpf_ringbuf_submit(event, 0);
 }
 
 static __always_inline struct adjustment kernel_adjustment(const void *address)
@@ -256,15 +272,12 @@ int BPF_PROG(clock_set_enter, struct pt_regs *regs)
 static __always_inline void report_measured_step(struct pt_regs *regs, struct offset_sample before)
 {
 	struct offset_sample after = sample_offset();
-	struct clock_step_event event = {
-		.delta_ns = after.offset_ns - before.offset_ns,
-		.error_ns = after.error_ns + before.error_ns,
-		.cause = cause_of_call(call_from(regs).number),
-	};
+	__s64 delta_ns = after.offset_ns - before.offset_ns;
+	__s64 error_ns = after.error_ns + before.error_ns;
 
 	/* settimeofday() with only a time zone moves nothing. */
-	if (event.delta_ns > (__s64)event.error_ns || -event.delta_ns > (__s64)event.error_ns)
-		report_step(&event);
+	if (delta_ns > error_ns || -delta_ns > error_ns)
+		report_step(cause_of_call(call_from(regs).number), delta_ns, error_ns, 0);
 }
 
 TRACEPOINT("sys_exit")

@@ -2,7 +2,7 @@
 #ifndef BPF_CLOCK_H
 #define BPF_CLOCK_H
 
-#include "common.h"
+#include "actor_details.h"
 
 #define CLOCKSOURCE_NAME_SIZE 32
 
@@ -25,6 +25,7 @@ enum switch_cause {
 struct clock_switch_event {
 	struct event_header header;
 	struct actor actor;
+	struct actor_details details;
 	__u32 cause;
 	__u32 vdso;
 	char name[CLOCKSOURCE_NAME_SIZE];
@@ -44,6 +45,7 @@ enum step_cause {
 struct clock_step_event {
 	struct event_header header;
 	struct actor actor;
+	struct actor_details details;
 	__s64 delta_ns;
 	__u64 error_ns; /* 0 when the kernel's own figure was seen */
 	__u32 cause;
@@ -63,6 +65,7 @@ struct adjustment {
 struct clock_adjust_event {
 	struct event_header header;
 	struct actor actor;
+	struct actor_details details;
 	struct adjustment request;
 };
 

@@ -7,12 +7,15 @@
 
 static __always_inline int report_switch(struct clocksource *to, enum switch_cause cause)
 {
-	struct clock_switch_event event = { .cause = cause };
+	struct clock_switch_event *event = RESERVE(struct clock_switch_event, CLOCK_SWITCHED);
 
-	event.vdso = BPF_CORE_READ(to, vdso_clock_mode) != VDSO_CLOCKMODE_NONE;
-	bpf_probe_read_kernel_str(event.name, sizeof(event.name), BPF_CORE_READ(to, name));
-	describe_current(&event.actor);
-	SEND(CLOCK_SWITCHED, event);
+	if (!event)
+		return 0;
+	event->cause = cause;
+	event->vdso = BPF_CORE_READ(to, vdso_clock_mode) != VDSO_CLOCKMODE_NONE;
+	bpf_probe_read_kernel_str(event->name, sizeof(event->name), BPF_CORE_READ(to, name));
+	describe_actor(&event->actor, &event->details);
+	bpf_ringbuf_submit(event, 0);
 	return 0;
 }
 
@@ -59,20 +62,23 @@ int BPF_PROG(clock_write_enter, struct pt_regs *regs)
 	struct call call = call_from(regs);
 	bool plain = call.number == SYS64_write || call.number == SYS32_write;
 	__u64 length = CALL_ARG3(&call);
-	struct clock_switch_event event;
+	struct clock_switch_event *event;
 	enum switch_cause cause;
 
 	/* The kernel refuses a longer name. */
-	if (plain && length >= sizeof(event.name))
+	if (plain && length >= sizeof(event->name))
 		return 0;
 	cause = cause_of_write(CALL_ARG1(&call));
 	if (cause == SWITCH_KERNEL)
 		return 0;
-	event = (struct clock_switch_event){ .cause = cause };
+	event = RESERVE(struct clock_switch_event, CLOCK_SWITCH_REQUESTED);
+	if (!event)
+		return 0;
+	event->cause = cause;
 	if (plain)
-		bpf_probe_read_user(event.name, length & (sizeof(event.name) - 1),
+		bpf_probe_read_user(event->name, length & (sizeof(event->name) - 1),
 				    (void *)CALL_ARG2(&call));
-	describe_current(&event.actor);
-	SEND(CLOCK_SWITCH_REQUESTED, event);
+	describe_actor(&event->actor, &event->details);
+	bpf_ringbuf_submit(event, 0);
 	return 0;
 }

@@ -137,6 +137,19 @@ static __always_inline void send_event(struct losses *losses, const char probe[8
 		__sync_fetch_and_add(&losses->ring_full, 1);
 }
 
+/* A zeroed event with its header, for bpf_ringbuf_submit(); or NULL, which counts as a loss. */
+#define RESERVE_EVENT(type, losses, probe, kind)                                          \
+	({                                                                                \
+		__typeof__(type) *event_ = bpf_ringbuf_reserve(&events, sizeof(type), 0); \
+		if (event_) {                                                             \
+			__builtin_memset(event_, 0, sizeof(type));                        \
+			stamp_header(&event_->header, probe, kind);                       \
+		} else {                                                                  \
+			__sync_fetch_and_add(&(losses)->ring_full, 1);                    \
+		}                                                                         \
+		event_;                                                                   \
+	})
+
 /* Whether a kernel string is this literal, of at most 23 characters. */
 #define KERNEL_STRING_IS(string, literal)                                                        \
 	({                                                                                       \

@@ -3,7 +3,7 @@
 #ifndef HOST_PLATFORM_H
 #define HOST_PLATFORM_H
 
-#include "record/types/clock.h"
+#include "record/types/clocksource.h"
 
 /* A record for record_free(), or NULL if the tree (see tree.h) names no clocksource. */
 struct clock_source *examine_clocksource(const char *root);

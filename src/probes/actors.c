@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "host/cgroups.h"
+#include "host/users.h"
 #include "probes/maps.h"
 #include "util/text.h"
 
@@ -87,6 +88,18 @@ struct process process_of(const struct attachment *bpf, struct hash_map *cgroup_
 		.unit = cgroup ? cgroup->unit : NULL,
 		.container = cgroup ? cgroup->container : NULL,
 	};
+}
+
+void add_actor_details(struct process *process, const struct actor_details *details)
+{
+	if (!process->pid.known)
+		return;
+	process->uid = NUM(details->uid);
+	process->user = user_name(details->uid);
+	if (process->parent_pid.known && *details->parent_comm)
+		process->parent_comm = details->parent_comm;
+	if (details->exe_whole && details->exe_start < ACTOR_EXE_SIZE - 1)
+		process->exe = details->exe + details->exe_start;
 }
 
 const char *placing_path_of(const struct attachment *bpf, struct hash_map *cgroup_paths,

@@ -3,11 +3,15 @@
 #ifndef PROBES_ACTORS_H
 #define PROBES_ACTORS_H
 
+#include "bpf/actor_details.h"
 #include "probes/attach.h"
 #include "util/hash_map.h"
 
 struct process process_of(const struct attachment *bpf, struct hash_map *cgroup_paths,
 			  const struct actor *actor);
+
+/* Adds what ACTOR_FIELDS has, if the process is known. The text is good as long as details is. */
+void add_actor_details(struct process *process, const struct actor_details *details);
 
 /* Call between intervals: makes room for new cgroups once there are many. */
 void trim_cgroup_paths(const struct attachment *bpf, struct hash_map *cgroup_paths);

@@ -4,6 +4,7 @@
 #define PROBES_PROBE_H
 
 #include "bpf/backups.h"
+#include "bpf/actor_details.h"
 #include "bpf/common.h"
 #include "record/types/process.h"
 
@@ -128,6 +129,10 @@ void probe_fail(struct probe_run *run, int error);
 
 /* The text is good until the interval ends, and as long as the actor is. */
 struct process probe_process(struct probe_run *run, const struct actor *actor);
+
+/* The same with its executable, user and parent's name, for a record that has ACTOR_FIELDS. */
+struct process probe_actor(struct probe_run *run, const struct actor *actor,
+			   const struct actor_details *details);
 
 /* The path of its cgroup: in v2, or if that is the root, in the deepest v1 hierarchy. Or NULL. */
 const char *probe_placing_path(struct probe_run *run, const struct actor *actor);

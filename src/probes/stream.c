@@ -44,6 +44,15 @@ struct process probe_process(struct probe_run *run, const struct actor *actor)
 	return process_of(run->bpf, &run->session->cgroup_paths, actor);
 }
 
+struct process probe_actor(struct probe_run *run, const struct actor *actor,
+			   const struct actor_details *details)
+{
+	struct process process = probe_process(run, actor);
+
+	add_actor_details(&process, details);
+	return process;
+}
+
 const char *probe_placing_path(struct probe_run *run, const struct actor *actor)
 {
 	return placing_path_of(run->bpf, &run->session->cgroup_paths, actor);

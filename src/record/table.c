@@ -2,6 +2,7 @@
 /* Every record type, in the order of the manual and of summaries. */
 #include "record/types/bench.h"
 #include "record/types/clock.h"
+#include "record/types/clocksource.h"
 #include "record/types/host.h"
 #include "record/types/names.h"
 #include "record/types/napi.h"
@@ -18,6 +19,7 @@ const struct record_type *const record_types[] = {
 	/* One row for each probe. */
 	VDSO_RECORD_TYPES,
 	&process_seen_type,
+	CLOCKSOURCE_RECORD_TYPES,
 	CLOCK_RECORD_TYPES,
 	TIMENS_RECORD_TYPES,
 	NAPI_RECORD_TYPES,

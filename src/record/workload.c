@@ -7,7 +7,7 @@
 
 #define SHORTEST_ID 4
 
-static bool in_service(const struct process *process)
+bool in_service(const struct process *process)
 {
 	return process->unit && !fnmatch("*.service", process->unit, 0);
 }

@@ -23,4 +23,7 @@ bool in_unit(const struct process *process, const char *unit);
  */
 bool in_container(const struct process *process, const char *container);
 
+/* Whether its unit is a service, rather than a scope. */
+bool in_service(const struct process *process);
+
 #endif

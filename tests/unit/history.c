@@ -11,6 +11,7 @@
 #include "commands/serve/window.h"
 #include "record/json.h"
 #include "record/types/clock.h"
+#include "record/types/clocksource.h"
 #include "record/types/napi.h"
 #include "record/types/vdso.h"
 

@@ -7,7 +7,7 @@
 #include "host/privileges.h"
 #include "host/tree.h"
 #include "probes/header.h"
-#include "record/types/clock.h"
+#include "record/types/clocksource.h"
 #include "util/text.h"
 
 struct collector {

@@ -13,6 +13,7 @@
 
 struct adjtimex_caller {
 	struct actor actor;
+	struct actor_details details;
 	struct clock_adjust record;
 };
 
@@ -35,7 +36,7 @@ void steering_prepare(struct steering *steering)
 
 static void emit_writer(struct probe_run *run, struct adjtimex_caller *writer)
 {
-	writer->record.process = probe_process(run, &writer->actor);
+	writer->record.process = probe_actor(run, &writer->actor, &writer->details);
 	probe_emit(run, &clock_adjust_type, &writer->record.record);
 	hash_map_remove(&steering_of(run)->writers, writer);
 }
@@ -87,6 +88,7 @@ void steering_event(struct probe_run *run, const struct clock_adjust_event *even
 	writer = hash_map_get(&steering->writers, &event->actor, offsetof(struct actor, cgroup_id),
 			      sizeof(*writer), NULL);
 	writer->actor = event->actor;
+	writer->details = event->details;
 	apply(steering, &writer->record, &event->request);
 	if (writer->record.leap)
 		emit_writer(run, writer);

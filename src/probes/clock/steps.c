@@ -50,7 +50,7 @@ void steps_event(struct probe_run *run, const struct clock_step_event *event)
 	struct clock_step step = {
 		.delta_ns = NUM(event->delta_ns),
 		.cause = NAME_FROM(causes, event->cause),
-		.process = probe_process(run, &event->actor),
+		.process = probe_actor(run, &event->actor, &event->details),
 	};
 
 	/* If this is the only step outstanding, the offset gives its exact size. */

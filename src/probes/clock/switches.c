@@ -11,7 +11,7 @@
 #include "host/kernel_log.h"
 #include "host/platform.h"
 #include "probes/clock/clock.h"
-#include "record/types/clock.h"
+#include "record/types/clocksource.h"
 
 #define REQUEST_LIFETIME_NS (10 * NSEC_PER_SEC)
 /* More than the ring buffer holds, since a backlog is read whole before the log is. */
@@ -109,7 +109,7 @@ static void emit_inferred_change(struct probe_run *run, const char *name)
 		if (!asks_for(request, name))
 			continue;
 		change.cause = NAME_FROM(causes, request->cause);
-		change.process = probe_process(run, &request->actor);
+		change.process = probe_actor(run, &request->actor, &request->details);
 		used = looked_at;
 	}
 	if (used)
@@ -200,7 +200,7 @@ void switches_event(struct probe_run *run, const struct clock_switch_event *even
 	if (event->vdso && clocksource_is_paravirtual(event->name))
 		change.vdso = vdso_can_read(event->name);
 	if (event->cause != SWITCH_WATCHDOG)
-		change.process = probe_process(run, &event->actor);
+		change.process = probe_actor(run, &event->actor, &event->details);
 	if (strcmp(event->name, switches_of(run)->current) != 0)
 		emit_change(run, &change);
 }

@@ -15,6 +15,11 @@ struct process {
 	const char *unit;
 	const char *container;
 	const char *workload;
+	/* Only in records that have ACTOR_FIELDS. */
+	const char *exe;
+	struct num uid;
+	const char *user;
+	const char *parent_comm;
 };
 
 #define PROCESS_FIELDS(type)                                                                       \
@@ -37,6 +42,18 @@ struct process {
 			 "its container's name, else its service, else its own name and cgroup",   \
 			 NULL)
 
+/* For a process that changed, or tried to change, something that the whole host shares. */
+#define ACTOR_FIELDS(type)                                                                          \
+	PROCESS_FIELDS(type),                                                                       \
+		FIELD_AS(                                                                           \
+			"exe", type, process.exe, 0,                                                \
+			"its executable's path in its mount namespace, if that is under 256 bytes", \
+			NULL),                                                                      \
+		FIELD_AS("uid", type, process.uid, 0, "its real user id on the host", NULL),        \
+		FIELD_AS("user", type, process.user, 0,                                             \
+			 "that user's name in the host's `/etc/passwd`", NULL),                     \
+		FIELD_AS("parent_comm", type, process.parent_comm, 0, "its parent's name", NULL)
+
 #define CONTAINER_ID_DIGITS 64
 
 /* Container engines show the first twelve digits of an id. A name is left whole. */
@@ -44,6 +61,12 @@ struct text512 short_container_id(const char *id);
 
 /* "memcached (pid 812)" */
 struct text512 process_name(const struct process *process);
+
+/*
+ * "date (pid 7, /usr/bin/date, run by root from cron (pid 5) in cron.service)", less whatever is
+ * not known. Long parts are shortened, to leave room for a sentence around it.
+ */
+struct text512 actor_name(const struct process *process);
 
 /* The process of a record that has PROCESS_FIELDS, or NULL. */
 const struct process *record_process(const struct record *record);

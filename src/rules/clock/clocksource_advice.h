@@ -4,7 +4,7 @@
 #define RULES_CLOCK_CLOCKSOURCE_ADVICE_H
 
 #include "record/state.h"
-#include "record/types/clock.h"
+#include "record/types/clocksource.h"
 #include "rules/rule.h"
 
 /* Append whole sentences. host is the state at start, and slow is the clocksource to leave. */

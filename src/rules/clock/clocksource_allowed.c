@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "host/clocksource.h"
-#include "record/types/clock.h"
+#include "record/types/clocksource.h"
 #include "rules/clock/clocksource_advice.h"
 #include "rules/rule.h"
 #include "util/text.h"

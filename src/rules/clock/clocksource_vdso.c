@@ -3,7 +3,7 @@
 
 #include "host/arch.h"
 #include "host/clocksource.h"
-#include "record/types/clock.h"
+#include "record/types/clocksource.h"
 #include "record/types/vdso.h"
 #include "rules/clock/clocksource_advice.h"
 #include "rules/rule.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A host that nothing disciplines may be meant so; only a measured offset is a failure. */
-#include "record/types/clock.h"
+#include "record/types/clocksource.h"
 #include "record/types/host.h"
 #include "rules/rule.h"
 #include "util/text.h"

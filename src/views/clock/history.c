@@ -2,6 +2,7 @@
 #include "views/clock/history.h"
 
 #include "record/types/clock.h"
+#include "record/types/clocksource.h"
 
 static void close_period(struct clock_history *clock, int64_t now_ns)
 {

@@ -2,7 +2,7 @@
 /* top's line for the clocksource. */
 #include "views/pane.h"
 
-#include "record/types/clock.h"
+#include "record/types/clocksource.h"
 #include "views/clock/views.h"
 
 static void take(struct pane *pane, const struct record *record)

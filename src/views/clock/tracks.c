@@ -2,7 +2,7 @@
 /* A slice for each clocksource in a Perfetto trace. */
 #include <stdlib.h>
 
-#include "record/types/clock.h"
+#include "record/types/clocksource.h"
 #include "views/clock/views.h"
 #include "views/perfetto/trace.h"
 #include "views/text.h"

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef RECORD_TYPES_CLOCKSOURCE_H
+#define RECORD_TYPES_CLOCKSOURCE_H
+
+#include "record/types/process.h"
+
+struct clock_source {
+	struct record record;
+	const char *name;
+	struct num vdso;
+	const char *available;
+	struct num virtual;
+	const char *hypervisor;
+	struct num invariant_tsc;
+	const char *chosen_by;
+	const char *parameters;
+	const char *tsc_rejection;
+	struct num log_read;
+};
+
+struct clock_source_change {
+	struct record record;
+	const char *from;
+	const char *to;
+	struct num vdso;
+	const char *cause;
+	const char *detail;
+	struct process process;
+};
+
+extern const struct record_type clock_source_type, clock_source_change_type;
+
+#define CLOCKSOURCE_RECORD_TYPES &clock_source_type, &clock_source_change_type
+
+/* "by tuned (pid 7, /usr/bin/python3.11, run by root) through sysfs" */
+struct text512 switch_cause(const struct clock_source_change *change);
+/* "by the kernel parameter clocksource=hpet" */
+struct text512 choice_cause(const struct clock_source *source);
+/* "a KVM guest with kvm-clock; the TSC is invariant" */
+struct text512 platform_name(const struct clock_source *source);
+/* The hypervisor's clocksource that the vDSO may be able to read, if it is on offer; or NULL. */
+const char *paravirtual_on_offer(const struct clock_source *source);
+
+#endif
