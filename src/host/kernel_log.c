@@ -14,17 +14,6 @@
 #define SYSLOG_ACTION_READ_ALL 3
 #define SYSLOG_ACTION_SIZE_BUFFER 10
 
-/* Cuts a line short at its end, and returns the complaint in it, or NULL. */
-static char *complaint_in(char *line)
-{
-	size_t length = strcspn(line, "\n");
-	char *text;
-
-	line[length - (length && line[length - 1] == ':')] = '\0';
-	text = strstr(line, "Marking ");
-	return text && strstr(text, " unstable") ? text : NULL;
-}
-
 /* What user space writes to the log never has the kernel's facility. */
 static bool is_from_kernel(const char *priority)
 {
@@ -50,17 +39,23 @@ bool clocksource_log_readable(void)
 static bool parse_log_record(char *record, struct clocksource_message *message)
 {
 	static const char switched[] = "clocksource: Switched to clocksource ";
-	char *text = strchr(record, ';'), *complaint;
+	char *text = strchr(record, ';');
+	const char *complaint;
+	size_t length;
 
 	if (!text || !is_from_kernel(record))
 		return false;
-	complaint = complaint_in(++text);
+	length = strcspn(++text, "\n");
+	text[length - (length && text[length - 1] == ':')] = '\0';
+	complaint = complaint_in(text);
 	if (!strncmp(text, switched, strlen(switched))) {
 		message->kind = LOG_SWITCHED;
 		text += strlen(switched);
 	} else if (complaint) {
 		message->kind = LOG_UNSTABLE;
-		text = complaint;
+		text += complaint - text;
+	} else if (has_watchdog_figures(text)) {
+		message->kind = LOG_FIGURES;
 	} else {
 		return false;
 	}
@@ -89,24 +84,19 @@ bool clocksource_log_next(int fd, struct clocksource_message *message)
 	return false;
 }
 
-/* The first complaint is the cause; the later ones follow from it. */
-static char *first_complaint(FILE *log)
+static void add_lines(struct tsc_log *found, FILE *log)
 {
-	char *line = NULL, *complaint = NULL;
+	char *line = NULL;
 	size_t size = 0;
 
-	while (!complaint && getline(&line, &size, log) > 0) {
-		char *text = complaint_in(line);
-
-		if (text && strcasestr(text, "tsc") && (*line != '<' || is_from_kernel(line + 1)))
-			complaint = xstrdup(text);
-	}
+	while (getline(&line, &size, log) > 0)
+		if (*line != '<' || is_from_kernel(line + 1))
+			tsc_log_add(found, line);
 	free(line);
-	return complaint;
 }
 
 /* One call, where /dev/kmsg would take one a line. */
-bool find_tsc_complaint(const char *root, char **complaint)
+bool search_tsc_log(const char *root, struct tsc_log *found)
 {
 	/* Each line gains a prefix as it is read. */
 	int size = tree_is_live(root) ? 2 * klogctl(SYSLOG_ACTION_SIZE_BUFFER, NULL, 0) : 0;
@@ -119,7 +109,7 @@ bool find_tsc_complaint(const char *root, char **complaint)
 		log = tree_open(root, "/var/log/dmesg");
 	readable = log || !length;
 	if (log) {
-		*complaint = first_complaint(log);
+		add_lines(found, log);
 		fclose(log);
 	}
 	free(text);

@@ -5,10 +5,13 @@
 
 #include <stdbool.h>
 
+#include "host/tsc_log.h"
+
 struct clocksource_message {
 	enum {
 		LOG_SWITCHED, /* text is the new clocksource */
 		LOG_UNSTABLE, /* text is the kernel's complaint */
+		LOG_FIGURES,  /* text is a line of the measurements behind one */
 		LOG_WRAPPED,  /* lines were overwritten before they were read */
 	} kind;
 	char text[256];
@@ -19,7 +22,7 @@ int clocksource_log_open(void);
 bool clocksource_log_readable(void);
 bool clocksource_log_next(int fd, struct clocksource_message *message);
 
-/* Why the TSC was rejected, if it was, from the heap. Returns whether the log could be read. */
-bool find_tsc_complaint(const char *root, char **complaint);
+/* Why the TSC was rejected, if it was. Returns whether the log could be read. */
+bool search_tsc_log(const char *root, struct tsc_log *found);
 
 #endif

@@ -53,8 +53,12 @@ static const char *who_chose(const struct clock_source *source)
 			       .text,
 		       source->name))
 		return "sysfs";
-	return list_has(source->available, " ", "tsc") || clocksource_is_counter(source->name) ||
-			       (clocksource_is_paravirtual(source->name) && !source->tsc_rejection)
+	if (clocksource_is_counter(source->name))
+		return "rating";
+	/* With a periodic tick, the kernel still lists a TSC that it has rejected. */
+	if (source->tsc_rejection)
+		return "fallback";
+	return list_has(source->available, " ", "tsc") || clocksource_is_paravirtual(source->name)
 		       ? "rating"
 		       : "fallback";
 }
@@ -62,7 +66,8 @@ static const char *who_chose(const struct clock_source *source)
 struct clock_source *examine_clocksource(const char *root)
 {
 	char *name = tree_text(root, CLOCKSOURCE_DIRECTORY "/current_clocksource");
-	char *available, *parameters, *flags, *complaint = NULL;
+	char *available, *parameters, *flags;
+	struct tsc_log log = { 0 };
 	struct clock_source source = { .record.type = &clock_source_type, .name = name }, *copy;
 
 	if (!name)
@@ -80,8 +85,9 @@ struct clock_source *examine_clocksource(const char *root)
 					   : NUM_IF(flags, list_has(flags, " ", "hypervisor"));
 	source.invariant_tsc = NUM_IF(flags, list_has(flags, " ", "constant_tsc") &&
 						     list_has(flags, " ", "nonstop_tsc"));
-	source.log_read = NUM(find_tsc_complaint(root, &complaint));
-	source.tsc_rejection = complaint;
+	source.log_read = NUM(search_tsc_log(root, &log));
+	source.tsc_rejection = log.complaint;
+	source.tsc_log = log.figures;
 	source.chosen_by = who_chose(&source);
 
 	copy = record_copy(&source.record);
@@ -89,6 +95,6 @@ struct clock_source *examine_clocksource(const char *root)
 	free(available);
 	free(parameters);
 	free(flags);
-	free(complaint);
+	tsc_log_release(&log);
 	return copy;
 }

@@ -5,6 +5,7 @@
 
 #include "bpf/clock.h"
 #include "host/pace.h"
+#include "host/tsc_log.h"
 #include "probes/probe.h"
 #include "util/hash_map.h"
 
@@ -16,6 +17,8 @@ enum {
 struct switches {
 	char *current;
 	char *unstable_reason; /* the kernel's reason for distrusting the current clocksource */
+	char *available;       /* as last reported */
+	struct tsc_log tsc_log;
 	int log;
 	unsigned int changes;
 	struct hash_map requests; /* struct clock_switch_event, oldest first */

@@ -12,6 +12,7 @@
 #include "host/platform.h"
 #include "probes/clock/clock.h"
 #include "record/types/clocksource.h"
+#include "util/text.h"
 
 #define REQUEST_LIFETIME_NS (10 * NSEC_PER_SEC)
 /* More than the ring buffer holds, since a backlog is read whole before the log is. */
@@ -35,8 +36,14 @@ static void emit_change(struct probe_run *run, struct clock_source_change *chang
 	struct switches *switches = switches_of(run);
 
 	change->from = switches->current;
-	if (same_text(change->cause, causes[SWITCH_WATCHDOG]))
+	if (same_text(change->cause, causes[SWITCH_WATCHDOG])) {
 		change->detail = switches->unstable_reason;
+		if (same_text(change->detail, switches->tsc_log.complaint))
+			change->tsc_log = switches->tsc_log.figures;
+	}
+	/* After these, a reader forgets the list until it is given again. */
+	if (list_has("watchdog unbind", " ", change->cause))
+		replace_text(&switches->available, NULL);
 	probe_emit(run, &clock_source_change_type, &change->record);
 	replace_text(&switches->current, change->to);
 	replace_text(&switches->unstable_reason, NULL);
@@ -119,6 +126,17 @@ static void emit_inferred_change(struct probe_run *run, const char *name)
 		hash_map_remove(&switches->requests, oldest_request(switches));
 }
 
+static void note_complaint(struct switches *switches, const struct clocksource_message *message)
+{
+	tsc_log_add(&switches->tsc_log, message->text);
+	if (message->kind != LOG_UNSTABLE || switches->unstable_reason)
+		return;
+	if (clocksource_is_counter(switches->current))
+		switches->unstable_reason = xstrdup(switches->tsc_log.complaint);
+	else if (strcasestr(message->text, switches->current))
+		switches->unstable_reason = xstrdup(message->text);
+}
+
 static void read_log(struct probe_run *run)
 {
 	struct switches *switches = switches_of(run);
@@ -128,10 +146,8 @@ static void read_log(struct probe_run *run)
 		if (message.kind == LOG_WRAPPED) {
 			if (!hooked(run))
 				lose_requests(run);
-		} else if (message.kind == LOG_UNSTABLE) {
-			if (!switches->unstable_reason &&
-			    strcasestr(message.text, switches->current))
-				switches->unstable_reason = xstrdup(message.text);
+		} else if (message.kind != LOG_SWITCHED) {
+			note_complaint(switches, &message);
 		} else if (!hooked(run) && strcmp(message.text, switches->current) != 0) {
 			/* The request was made before the line was logged. */
 			probe_drain_events(run);
@@ -158,11 +174,34 @@ void switches_poll(struct probe_run *run)
 		drop_requests(run, 1);
 }
 
+/* A clocksource that is not in use can be rejected or unbound without a switch. */
+static void report_available(struct probe_run *run, const char *available)
+{
+	struct switches *switches = switches_of(run);
+	struct clock_source_list list = { .available = available,
+					  .tsc_rejection = switches->tsc_log.complaint,
+					  .tsc_log = switches->tsc_log.figures };
+
+	if (!available || same_text(available, switches->available))
+		return;
+	probe_emit(run, &clock_source_list_type, &list.record);
+	replace_text(&switches->available, available);
+}
+
 void switches_flush(struct probe_run *run, bool last)
 {
 	struct switches *switches = switches_of(run);
+	unsigned int changes = switches->changes;
+	/* Before the log, which by then has the reason for whatever the list lacks. */
+	char *available = available_clocksources();
 
 	switches_poll(run);
+	if (switches->changes != changes) {
+		free(available);
+		available = available_clocksources();
+	}
+	report_available(run, available);
+	free(available);
 	if (last)
 		drop_requests(run, hash_map_size(&switches->requests));
 	if (switches->unanswered)
@@ -227,13 +266,15 @@ void switches_start(struct probe_run *run)
 	struct clock_source *source = examine_clocksource("");
 
 	/* A switch since prepare() is reported as one, so the state before it comes first. */
-	if (source && same_text(source->name, switches->current))
+	if (source && same_text(source->name, switches->current)) {
 		probe_emit(run, &clock_source_type, &source->record);
-	else
+		switches->available = xstrdup(source->available);
+	} else {
 		probe_emit(run, &clock_source_type,
 			   &(struct clock_source){ .name = switches->current,
 						   .vdso = vdso_can_read(switches->current) }
 				    .record);
+	}
 	record_free(source);
 }
 
@@ -244,4 +285,6 @@ void switches_release(struct switches *switches)
 	hash_map_clear(&switches->requests, NULL);
 	free(switches->current);
 	free(switches->unstable_reason);
+	free(switches->available);
+	tsc_log_release(&switches->tsc_log);
 }

@@ -3,7 +3,15 @@
 
 #include <string.h>
 
+#include "record/tsc_rejection.h"
 #include "util/text.h"
+
+#define TSC_LOG_HELP "the log's lines with the measurements behind a rejection of the TSC"
+
+/* Not ACTOR_FIELDS: the record is about the host, and must not count as a sight of the process. */
+#define SWITCHER_FIELD(name, member)                                      \
+	FIELD_AS("switch_" name, struct clock_source, switcher.member, 0, \
+		 "that switch's `" name "`", NULL)
 
 static const char *readability(struct num vdso)
 {
@@ -27,8 +35,26 @@ static const struct field source_fields[] = {
 	FIELD(struct clock_source, parameters, 0, "the kernel parameters that affect clock reads"),
 	FIELD(struct clock_source, tsc_rejection, 0,
 	      "the kernel log's reason for distrusting the TSC"),
+	FIELD(struct clock_source, tsc_log, 0, TSC_LOG_HELP),
 	BOOLEAN(struct clock_source, log_read, 0,
 		"whether the kernel log could be searched for that"),
+	FIELD(struct clock_source, switched_from, 0,
+	      "in a flight recording, the `from` of the earlier switch that selected it"),
+	FIELD(struct clock_source, switch_cause, 0, "that switch's `cause`"),
+	FIELD(struct clock_source, switch_detail, 0, "that switch's `detail`"),
+	SWITCHER_FIELD("pid", pid),
+	SWITCHER_FIELD("ns_pid", ns_pid),
+	SWITCHER_FIELD("parent_pid", parent_pid),
+	SWITCHER_FIELD("started_ns", started_ns),
+	SWITCHER_FIELD("comm", comm),
+	SWITCHER_FIELD("cgroup", cgroup),
+	SWITCHER_FIELD("unit", unit),
+	SWITCHER_FIELD("container_id", container),
+	SWITCHER_FIELD("workload", workload),
+	SWITCHER_FIELD("exe", exe),
+	SWITCHER_FIELD("uid", uid),
+	SWITCHER_FIELD("user", user),
+	SWITCHER_FIELD("parent_comm", parent_comm),
 };
 
 static struct text512 tsc_rejection_cause(const struct clock_source *source)
@@ -101,13 +127,17 @@ static void describe_source(const struct record *record, FILE *out)
 static void source_details(const struct record *record, struct text512 lines[MAX_DETAIL_LINES])
 {
 	const struct clock_source *source = (const void *)record;
+	struct tsc_rejection rejection = read_tsc_rejection(source);
 
 	if (source->chosen_by)
 		lines[0] = format_text("chosen %s", choice_cause(source).text);
+	/* If reads are slow, the finding says this. */
+	if (source->vdso.value || !source->vdso.known)
+		lines[1] = explain_tsc_rejection(&rejection);
 	if (source->virtual.known)
-		lines[1] = platform_name(source);
+		lines[2] = platform_name(source);
 	if (source->parameters)
-		lines[2] = format_text("booted with %s", source->parameters);
+		lines[3] = format_text("booted with %s", source->parameters);
 }
 
 const struct record_type clock_source_type = {
@@ -131,19 +161,26 @@ static const struct field change_fields[] = {
 	      "`sysfs`, `unbind`, `watchdog` (which also acts on a clocksource marked unstable), `kernel` (a driver came or went) or `unknown`"),
 	FIELD(struct clock_source_change, detail, 0,
 	      "the kernel log's reason for distrusting the old one"),
+	FIELD(struct clock_source_change, tsc_log, 0, TSC_LOG_HELP),
 	ACTOR_FIELDS(struct clock_source_change),
 };
 
-struct text512 switch_cause(const struct clock_source_change *change)
+static struct text512 switch_cause(const char *cause, const char *detail,
+				   const struct process *actor)
 {
-	if (!strcmp(change->cause, "watchdog") && change->detail)
-		return format_text("by the clocksource watchdog (\"%s\")", change->detail);
-	if (!strcmp(change->cause, "watchdog"))
+	if (!strcmp(cause, "watchdog") && detail)
+		return format_text("by the clocksource watchdog (\"%s\")", detail);
+	if (!strcmp(cause, "watchdog"))
 		return format_text("by the clocksource watchdog");
-	if (!change->process.pid.known)
+	if (!actor->pid.known)
 		return format_text("for an unknown cause");
-	return format_text("by %s through %s", actor_name(&change->process).text,
-			   strcmp(change->cause, "kernel") ? change->cause : "a driver");
+	return format_text("by %s through %s", actor_name(actor).text,
+			   strcmp(cause, "kernel") ? cause : "a driver");
+}
+
+struct text512 selection_cause(const struct clock_source *source)
+{
+	return switch_cause(source->switch_cause, source->switch_detail, &source->switcher);
 }
 
 static void describe_change(const struct record *record, FILE *out)
@@ -151,7 +188,8 @@ static void describe_change(const struct record *record, FILE *out)
 	const struct clock_source_change *change = (const void *)record;
 
 	fprintf(out, "%s -> %s, which the vDSO %s, %s", change->from ? change->from : "?",
-		change->to, readability(change->vdso), switch_cause(change).text);
+		change->to, readability(change->vdso),
+		switch_cause(change->cause, change->detail, &change->process).text);
 }
 
 static void switch_source(struct record *lasting, const struct record *record)
@@ -161,16 +199,22 @@ static void switch_source(struct record *lasting, const struct record *record)
 
 	source->name = change->to;
 	source->vdso = change->vdso;
-	source->chosen_by = NULL;
-	if (!strcmp(change->cause, "sysfs"))
-		source->chosen_by = "sysfs";
-	if (strcmp(change->cause, "watchdog") != 0)
+	source->switched_from = change->from;
+	source->switch_cause = change->cause;
+	source->switch_detail = change->detail;
+	source->switcher = change->process;
+	source->chosen_by = strcmp(change->cause, "sysfs") ? NULL : "sysfs";
+	/* The list is from before the old one was withdrawn. A clock.source_list will follow. */
+	if (list_has("watchdog unbind", " ", change->cause))
+		source->available = NULL;
+	if (strcmp(change->cause, "watchdog") != 0 ||
+	    !list_has("tsc tsc-early", " ", change->from ? change->from : "?"))
 		return;
-	/* The list is from before the kernel withdrew the old one. */
-	source->available = NULL;
-	if (same_text(change->from, "tsc")) {
+	if (!list_has("tsc tsc-early", " ", change->to))
 		source->chosen_by = "fallback";
+	if (change->detail) {
 		source->tsc_rejection = change->detail;
+		source->tsc_log = change->tsc_log;
 	}
 }
 
@@ -187,4 +231,46 @@ const struct record_type clock_source_change_type = {
 	.labels = "from to cause",
 	.metric = "slowpath_clocksource_changes_total",
 	.metric_help = "switches of the clocksource",
+};
+
+static const struct field list_fields[] = {
+	FIELD(struct clock_source_list, available, REQUIRED,
+	      "the available clocksources, space-separated"),
+	FIELD(struct clock_source_list, tsc_rejection, 0,
+	      "the kernel log's reason for distrusting the TSC, if it gave one during the run"),
+	FIELD(struct clock_source_list, tsc_log, 0, TSC_LOG_HELP),
+};
+
+static void describe_list(const struct record *record, FILE *out)
+{
+	const struct clock_source_list *list = (const void *)record;
+
+	fprintf(out, "the kernel now offers %s", list->available);
+	if (list->tsc_rejection)
+		fprintf(out, " (\"%s\")", list->tsc_rejection);
+}
+
+static void replace_list(struct record *lasting, const struct record *record)
+{
+	const struct clock_source_list *list = (const void *)record;
+	struct clock_source *source = (void *)lasting;
+
+	/* Only a recording that has been edited lacks the clock.source before this. */
+	if (!source->name)
+		source->name = "unknown";
+	source->available = list->available;
+	if (list->tsc_rejection) {
+		source->tsc_rejection = list->tsc_rejection;
+		source->tsc_log = list->tsc_log;
+	}
+}
+
+const struct record_type clock_source_list_type = {
+	.name = "clock.source_list",
+	.help = "The available clocksources, at the end of an interval in which they changed.",
+	.probe = "clock",
+	RECORD_LAYOUT(struct clock_source_list, list_fields),
+	.describe = describe_list,
+	.amend = replace_list,
+	.amends = &clock_source_type,
 };

@@ -15,7 +15,13 @@ struct clock_source {
 	const char *chosen_by;
 	const char *parameters;
 	const char *tsc_rejection;
+	const char *tsc_log;
 	struct num log_read;
+	/* The switch that selected it, once a change has amended the record. */
+	const char *switched_from;
+	const char *switch_cause;
+	const char *switch_detail;
+	struct process switcher;
 };
 
 struct clock_source_change {
@@ -25,15 +31,24 @@ struct clock_source_change {
 	struct num vdso;
 	const char *cause;
 	const char *detail;
+	const char *tsc_log;
 	struct process process;
 };
 
-extern const struct record_type clock_source_type, clock_source_change_type;
+struct clock_source_list {
+	struct record record;
+	const char *available;
+	const char *tsc_rejection;
+	const char *tsc_log;
+};
 
-#define CLOCKSOURCE_RECORD_TYPES &clock_source_type, &clock_source_change_type
+extern const struct record_type clock_source_type, clock_source_change_type, clock_source_list_type;
 
-/* "by tuned (pid 7, /usr/bin/python3.11, run by root) through sysfs" */
-struct text512 switch_cause(const struct clock_source_change *change);
+#define CLOCKSOURCE_RECORD_TYPES \
+	&clock_source_type, &clock_source_change_type, &clock_source_list_type
+
+/* "by tuned (pid 7, /usr/bin/python3.11, run by root) through sysfs"; needs a switch_cause. */
+struct text512 selection_cause(const struct clock_source *source);
 /* "by the kernel parameter clocksource=hpet" */
 struct text512 choice_cause(const struct clock_source *source);
 /* "a KVM guest with kvm-clock; the TSC is invariant" */

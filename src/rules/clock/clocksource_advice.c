@@ -10,6 +10,7 @@
 
 #include "host/arch.h"
 #include "host/clocksource.h"
+#include "rules/clock/tsc_advice.h"
 #include "util/text.h"
 
 #define SWITCH_TO "echo %s > " CLOCKSOURCE_DIRECTORY "/current_clocksource"
@@ -23,9 +24,17 @@ const char *paravirtual_advice(const char *clocksource)
 	return "Hyper-V withdraws its TSC page on a host without an invariant TSC: move the guest to one that has it.";
 }
 
+bool is_on_offer(const struct clock_source *host, const char *name)
+{
+	bool tsc_rejected = host->tsc_rejection || same_text(host->chosen_by, "fallback");
+
+	return list_has(host->available, " ", name) &&
+	       !(tsc_rejected && clocksource_is_counter(name));
+}
+
 static void advise_tsc_in_guest(const struct clock_source *host, char **remedy)
 {
-	if (!list_has(host->available, " ", "tsc"))
+	if (!is_on_offer(host, "tsc"))
 		return;
 	if (host->invariant_tsc.known && !host->invariant_tsc.value)
 		append(remedy,
@@ -37,7 +46,7 @@ static void advise_tsc_in_guest(const struct clock_source *host, char **remedy)
 		       "tsc");
 }
 
-static void advise_without_tsc(const struct clock_source *host, char **remedy)
+void advise_without_tsc(const struct clock_source *host, char **remedy)
 {
 	if (list_has(host->parameters, " ", "tsc=unstable") ||
 	    list_has(host->parameters, " ", "notsc"))
@@ -45,12 +54,17 @@ static void advise_without_tsc(const struct clock_source *host, char **remedy)
 		       "Find out why the kernel's parameters rule out the TSC (%s); if that no longer applies, remove them and reboot.",
 		       host->parameters);
 	else if (host->tsc_rejection)
+		advise_on_rejected_tsc(host, remedy);
+	else if (same_text(host->switch_cause, "watchdog"))
 		append(remedy,
-		       "The kernel will not trust the TSC again until it reboots. If this recurs, update the %s.",
-		       host->virtual.value ? "hypervisor" : "firmware");
+		       "The kernel will not trust %s again until it reboots. Read its reasons with dmesg | grep -i clocksource.",
+		       host->switched_from ? host->switched_from : "that clocksource");
+	else if (same_text(host->switch_cause, "unbind") && same_text(host->switched_from, "tsc"))
+		append(remedy, "Find out why %s unbound tsc. Only a reboot brings it back.",
+		       process_name(&host->switcher).text);
 	else
 		append(remedy,
-		       "The kernel does not offer tsc. Find out why with journalctl -k -b -g 'tsc|clocksource', and look for tsc=unstable or notsc in /proc/cmdline.");
+		       "The kernel does not offer tsc. Find out why with journalctl -k -b -g 'tsc|clocksource', and look for tsc=unstable or notsc in /proc/cmdline. A write to unbind_clocksource also removes it, and leaves no reason in the log.");
 	if (!list_has(host->parameters, " ", "no-kvmclock") || !same_text(host->hypervisor, "kvm"))
 		return;
 	append(remedy, " Removing no-kvmclock would give this guest kvm-clock.");
@@ -58,7 +72,9 @@ static void advise_without_tsc(const struct clock_source *host, char **remedy)
 
 static void advise_on_choice(const struct clock_source *host, const char *slow, char **remedy)
 {
-	if (same_text(host->chosen_by, "parameter") && same_text(host->name, slow))
+	if (host->switcher.pid.known)
+		append(remedy, "Find out why %s switched it.", process_name(&host->switcher).text);
+	else if (same_text(host->chosen_by, "parameter"))
 		append(remedy, "Remove clocksource=%s from the kernel's parameters.", slow);
 	else if (host->chosen_by)
 		append(remedy, "Look for the boot script or tuning profile that chose %s.", slow);
@@ -68,9 +84,9 @@ static void advise_on_choice(const struct clock_source *host, const char *slow, 
 		       slow);
 }
 
-void advise_on_clocksource(const struct clock_source *host, const char *slow, char **remedy)
+void advise_on_clocksource(const struct clock_source *host, char **remedy)
 {
-	const char *paravirtual = paravirtual_on_offer(host);
+	const char *paravirtual = paravirtual_on_offer(host), *slow = host->name;
 
 	if (clocksource_is_paravirtual(slow) ||
 	    (!paravirtual && !strcmp(slow, "hyperv_clocksource_msr"))) {
@@ -80,7 +96,7 @@ void advise_on_clocksource(const struct clock_source *host, const char *slow, ch
 		advise_on_choice(host, slow, remedy);
 		append(remedy, " The hypervisor's own clock is safe across migration: " SWITCH_TO,
 		       paravirtual);
-	} else if (!list_has(host->available, " ", "tsc")) {
+	} else if (!is_on_offer(host, "tsc")) {
 		advise_without_tsc(host, remedy);
 	} else {
 		advise_on_choice(host, slow, remedy);
@@ -113,19 +129,28 @@ void doubt_unseen_switches(struct finding *finding, const struct evaluation *eva
 	}
 }
 
-void explain_selection(const struct clocksources *seen, char **reason)
+void explain_selection(const struct clock_source *source, struct finding *finding)
 {
-	if (seen->bad_switch)
-		append(reason, " It was selected %s.", switch_cause(seen->bad_switch).text);
-	else if (seen->start->chosen_by)
-		append(reason, " It was chosen %s.", choice_cause(seen->start).text);
+	bool for_lack_of_tsc = same_text(source->chosen_by, "fallback");
+
+	if (source->switch_cause)
+		append(&finding->reason, " It was selected %s.", selection_cause(source).text);
+	else if (source->chosen_by)
+		append(&finding->reason, " It was chosen %s.", choice_cause(source).text);
+	if (source->tsc_rejection && !for_lack_of_tsc)
+		append(&finding->reason, " The kernel has also given up on the TSC: \"%s\".",
+		       source->tsc_rejection);
+	explain_lost_tsc(source, finding);
 }
 
 const struct clock_source *clocksources_observe(struct clocksources *seen,
 						const struct record *record)
 {
-	const struct clock_source *now = state_follow(&seen->state, &clock_source_type, record);
+	const struct clock_source *now;
 
+	if (record->type == &clock_source_list_type && !seen->current)
+		return NULL;
+	now = state_follow(&seen->state, &clock_source_type, record);
 	if (record->type == &clock_source_type)
 		record_keep(&seen->start, record);
 	if (now)
@@ -136,6 +161,6 @@ const struct clock_source *clocksources_observe(struct clocksources *seen,
 void clocksources_release(struct clocksources *seen)
 {
 	record_free(seen->start);
-	record_free(seen->bad_switch);
+	record_free(seen->bad);
 	state_release(&seen->state);
 }

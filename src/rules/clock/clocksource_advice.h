@@ -7,8 +7,14 @@
 #include "record/types/clocksource.h"
 #include "rules/rule.h"
 
-/* Append whole sentences. host is the state at start, and slow is the clocksource to leave. */
-void advise_on_clocksource(const struct clock_source *host, const char *slow, char **remedy);
+/* Append whole sentences. host is the state with the clocksource to leave. */
+void advise_on_clocksource(const struct clock_source *host, char **remedy);
+
+/* The same, on getting back a TSC that is not on offer. */
+void advise_without_tsc(const struct clock_source *host, char **remedy);
+
+/* Whether the kernel lists this clocksource, and has not rejected it. */
+bool is_on_offer(const struct clock_source *host, const char *name);
 
 /* What a guest's hypervisor must do for the vDSO to read its paravirtual clock. */
 const char *paravirtual_advice(const char *clocksource);
@@ -19,7 +25,11 @@ void doubt_unseen_switches(struct finding *finding, const struct evaluation *eva
 /* What a rule keeps of a run's clocksources. Starts zeroed. */
 struct clocksources {
 	struct clock_source *start;
-	struct clock_source_change *bad_switch; /* the latest switch that the rule objects to */
+	/*
+	 * The latest state that the rule objects to. It holds the switch that led to it, so the
+	 * finding is the same whether or not the run includes that switch.
+	 */
+	struct clock_source *bad;
 	struct host_state state;
 	const char *current; /* in the state */
 };
@@ -28,8 +38,8 @@ struct clocksources {
 const struct clock_source *clocksources_observe(struct clocksources *seen,
 						const struct record *record);
 
-/* Append how bad_switch's clocksource, or else the first, came to be in use. */
-void explain_selection(const struct clocksources *seen, char **reason);
+/* Append to the reason how the clocksource came to be in use. */
+void explain_selection(const struct clock_source *source, struct finding *finding);
 
 void clocksources_release(struct clocksources *seen);
 

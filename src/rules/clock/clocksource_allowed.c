@@ -23,37 +23,41 @@ static bool is_allowed(const struct clocksource_allowed_state *state, const char
 
 static void observe(void *context, const struct record *record)
 {
-	const struct clock_source_change *change = RECORD_AS(clock_source_change, record);
 	struct clocksource_allowed_state *state = context;
+	const struct clock_source *now = clocksources_observe(&state->seen, record);
 
-	clocksources_observe(&state->seen, record);
-	if (change && !is_allowed(state, change->to))
-		record_keep(&state->seen.bad_switch, record);
+	if (now && !is_allowed(state, now->name))
+		record_keep(&state->seen.bad, &now->record);
 }
 
 static void advise(const struct clocksource_allowed_state *state, char **remedy)
 {
-	const char *available = state->seen.start ? state->seen.start->available : NULL;
+	const struct clock_source *bad = state->seen.bad;
+	const char *available = bad->available;
 
 	if (is_allowed(state, state->seen.current)) {
 		append(remedy, "The switch has been undone. Find out why it was switched.");
 		return;
 	}
-	if (state->seen.bad_switch && !strcmp(state->seen.bad_switch->cause, "watchdog")) {
-		append(remedy,
-		       "Read the watchdog's reasons with dmesg | grep -i clocksource. The kernel will not go back until it reboots.");
-		return;
-	}
 	for (size_t length; available && *(available += strspn(available, " "));
 	     available += length) {
+		struct text512 name;
+
 		length = strcspn(available, " ");
-		if (is_allowed(state, format_text("%.*s", (int)length, available).text)) {
-			append(remedy, "echo %.*s > " CLOCKSOURCE_DIRECTORY "/current_clocksource",
-			       (int)length, available);
+		name = format_text("%.*s", (int)length, available);
+		if (is_allowed(state, name.text) && is_on_offer(bad, name.text)) {
+			append(remedy, "echo %s > " CLOCKSOURCE_DIRECTORY "/current_clocksource",
+			       name.text);
 			return;
 		}
 	}
-	append(remedy, "The kernel offers none of those; slowpath doctor says why.");
+	if (is_allowed(state, "tsc") && (bad->available || bad->switch_cause))
+		advise_without_tsc(bad, remedy);
+	else if (same_text(bad->switch_cause, "watchdog"))
+		append(remedy,
+		       "Read the watchdog's reasons with dmesg | grep -i clocksource. The kernel will not go back until it reboots.");
+	else
+		append(remedy, "The kernel offers none of those; slowpath doctor says why.");
 }
 
 static void evaluate(void *context, struct evaluation *evaluation)
@@ -62,14 +66,11 @@ static void evaluate(void *context, struct evaluation *evaluation)
 	struct text512 allowed = show_names(instance_names(state->instance, ALLOWED));
 	struct finding *finding;
 
-	if (state->seen.bad_switch ||
-	    (state->seen.start && !is_allowed(state, state->seen.start->name))) {
-		finding = add_finding(evaluation, RESULT_FAIL, "%s",
-				      state->seen.bad_switch ? state->seen.bad_switch->to
-							     : state->seen.start->name);
+	if (state->seen.bad) {
+		finding = add_finding(evaluation, RESULT_FAIL, "%s", state->seen.bad->name);
 		append(&finding->reason, "The clocksource was %s, and the policy allows: %s.",
 		       finding->subject, allowed.text);
-		explain_selection(&state->seen, &finding->reason);
+		explain_selection(state->seen.bad, finding);
 		advise(state, &finding->remedy);
 	} else if (!state->seen.start) {
 		finding = add_finding(evaluation, RESULT_UNKNOWN, "host");

@@ -18,7 +18,7 @@ struct clocksource_vdso_state {
 	const struct rule_instance *instance;
 	struct clocksources seen;
 	struct num readable;
-	bool ever_slow, ever_unsure;
+	bool ever_unsure, switched_to_slow;
 	int64_t since_ns, slow_ns, changes;
 	int64_t fallbacks, other_calls;
 };
@@ -34,7 +34,6 @@ static void move_to(struct clocksource_vdso_state *state, struct num readable, i
 		state->slow_ns = add_clamped(state->slow_ns, time_ns - state->since_ns);
 	state->readable = readable;
 	state->since_ns = time_ns;
-	state->ever_slow |= is_slow(readable);
 	state->ever_unsure |= !readable.known;
 }
 
@@ -47,6 +46,8 @@ static void observe(void *context, const struct record *record)
 
 	if (now)
 		move_to(state, now->vdso, record->time_ns);
+	if (now && is_slow(now->vdso))
+		record_keep(&state->seen.bad, &now->record);
 	if (calls && instance_covers_process(state->instance, &calls->process)) {
 		int64_t *sum = list_has("clocksource unstable_paravirt", " ", calls->reason)
 				       ? &state->fallbacks
@@ -55,33 +56,32 @@ static void observe(void *context, const struct record *record)
 		*sum = add_clamped(*sum, calls->count.value);
 	} else if (change) {
 		state->changes++;
-		if (is_slow(change->vdso))
-			record_keep(&state->seen.bad_switch, record);
+		state->switched_to_slow |= is_slow(change->vdso);
 	}
 }
 
-static void advise(const struct clocksource_vdso_state *state, const char *slow, char **remedy)
+static bool can_switch_back(const struct clock_source *bad)
 {
-	const struct clock_source_change *bad_switch = state->seen.bad_switch;
-	const char *available = state->seen.start ? state->seen.start->available : NULL;
+	const char *from = bad->switched_from;
 
-	if (bad_switch && !strcmp(bad_switch->cause, "watchdog"))
-		append(remedy,
-		       "The kernel will not trust %s again until it reboots. Read its reasons with dmesg | grep -i clocksource, and update the firmware or hypervisor if this recurs.",
-		       bad_switch->from ? bad_switch->from : "that clocksource");
-	else if (bad_switch && bad_switch->process.pid.known && !is_slow(state->readable))
+	return from && is_on_offer(bad, from) &&
+	       (clocksource_is_counter(from) || clocksource_is_paravirtual(from));
+}
+
+static void advise(const struct clocksource_vdso_state *state, char **remedy)
+{
+	const struct clock_source *bad = state->seen.bad;
+
+	if (bad->switcher.pid.known && !is_slow(state->readable))
 		append(remedy, "The switch has been undone. Find out why %s switched it.",
-		       process_name(&bad_switch->process).text);
-	else if (bad_switch && bad_switch->process.pid.known &&
-		 list_has(available, " ", bad_switch->from ? bad_switch->from : ""))
+		       process_name(&bad->switcher).text);
+	else if (bad->switcher.pid.known && can_switch_back(bad))
 		append(remedy,
 		       "Find out why %s switched it, then switch back: echo %s > " CLOCKSOURCE_DIRECTORY
 		       "/current_clocksource",
-		       process_name(&bad_switch->process).text, bad_switch->from);
+		       process_name(&bad->switcher).text, bad->switched_from);
 	else
-		advise_on_clocksource(state->seen.start ? state->seen.start
-							: &(struct clock_source){ 0 },
-				      slow, remedy);
+		advise_on_clocksource(bad, remedy);
 }
 
 static int64_t per_second(int64_t calls, int64_t span_ns)
@@ -97,7 +97,7 @@ static void compare_rates(const struct clocksource_vdso_state *state, struct eva
 {
 	int64_t before, after;
 
-	if (!state->seen.bad_switch || !state->fallbacks || slow_ns <= 0 ||
+	if (!state->switched_to_slow || !state->fallbacks || slow_ns <= 0 ||
 	    evaluation_duration_ns(evaluation) <= 0)
 		return;
 	before = per_second(state->other_calls, evaluation_duration_ns(evaluation));
@@ -138,8 +138,7 @@ static bool is_tolerated(const struct clocksource_vdso_state *state, struct eval
 
 static void check_slow(struct clocksource_vdso_state *state, struct evaluation *evaluation)
 {
-	const char *slow =
-		state->seen.bad_switch ? state->seen.bad_switch->to : state->seen.start->name;
+	const char *slow = state->seen.bad->name;
 	struct finding *finding = add_finding(evaluation, RESULT_FAIL, "%s", slow);
 	int64_t slow_ns = add_clamped(
 		state->slow_ns,
@@ -148,7 +147,7 @@ static void check_slow(struct clocksource_vdso_state *state, struct evaluation *
 	append(&finding->reason,
 	       "The vDSO cannot read %s, so every fine-grained clock read on this host is a system call.",
 	       slow);
-	explain_selection(&state->seen, &finding->reason);
+	explain_selection(state->seen.bad, finding);
 	if (state->changes)
 		append(&finding->reason,
 		       " Reads were slow for %s of this %s run, which ended on %s.",
@@ -160,7 +159,7 @@ static void check_slow(struct clocksource_vdso_state *state, struct evaluation *
 	if (is_tolerated(state, evaluation, slow_ns, finding))
 		return;
 	append(&finding->reason, " The cause is the host, not an application.");
-	advise(state, slow, &finding->remedy);
+	advise(state, &finding->remedy);
 }
 
 static void evaluate(void *context, struct evaluation *evaluation)
@@ -168,7 +167,7 @@ static void evaluate(void *context, struct evaluation *evaluation)
 	struct clocksource_vdso_state *state = context;
 	struct finding *finding;
 
-	if (state->ever_slow && (state->seen.bad_switch || state->seen.start)) {
+	if (state->seen.bad) {
 		check_slow(state, evaluation);
 		return;
 	}

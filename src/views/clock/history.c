@@ -42,7 +42,7 @@ void clock_history_add(struct clock_history *clock, struct host_state *state, in
 	if (!source)
 		return;
 	/* The state found at start holds from the header, and may be given again later on. */
-	if (record->type != &clock_source_type)
+	if (record->type == &clock_source_change_type)
 		note_source(clock, now_ns, source->name, source->vdso);
 	else if (!same_text(short_name(source->name).text, clock->latest.name.text))
 		note_source(clock, clock->periods ? now_ns : 0, source->name, source->vdso);

@@ -15,10 +15,13 @@ static bool has_source(const struct host_state *state)
 static bool take(struct trace *trace, void *state, const struct record *record)
 {
 	bool in_slice = has_source(state);
-	const struct clock_source *source = state_follow(state, &clock_source_type, record);
+	const struct clock_source *source;
 	uint64_t track;
 	char *detail;
 
+	if (record->type == &clock_source_list_type)
+		return false;
+	source = state_follow(state, &clock_source_type, record);
 	if (!source)
 		return false;
 	track = track_named(trace, "clocksource");
