@@ -2,6 +2,7 @@
 #include "views/clock/history.h"
 
 #include "record/types/clock.h"
+#include "record/types/clocksource.h"
 
 static void close_period(struct clock_history *clock, int64_t now_ns)
 {
@@ -41,7 +42,7 @@ void clock_history_add(struct clock_history *clock, struct host_state *state, in
 	if (!source)
 		return;
 	/* The state found at start holds from the header, and may be given again later on. */
-	if (record->type != &clock_source_type)
+	if (record->type == &clock_source_change_type)
 		note_source(clock, now_ns, source->name, source->vdso);
 	else if (!same_text(short_name(source->name).text, clock->latest.name.text))
 		note_source(clock, clock->periods ? now_ns : 0, source->name, source->vdso);
