@@ -196,6 +196,24 @@ struct signal_struct {
 	__u64 sum_sched_runtime; /* of the threads that are gone */
 };
 
+typedef struct {
+	__u32 val;
+} kuid_t;
+
+typedef struct {
+	__u64 val;
+} kernel_cap_t;
+
+struct user_namespace {
+	int level;
+};
+
+struct cred {
+	kuid_t uid;
+	kernel_cap_t cap_permitted;
+	struct user_namespace *user_ns;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int flags;
@@ -215,6 +233,8 @@ struct task_struct {
 	struct hlist_node pid_links[4];
 	struct list_head thread_node;
 	__u64 start_boottime;
+	struct list_head tasks;
+	const struct cred *real_cred;
 	char comm[16];
 	struct fs_struct *fs;
 	struct files_struct *files;

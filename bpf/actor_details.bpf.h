@@ -72,9 +72,9 @@ static long climb_from_exe(__u32 step, struct exe_walk *walk)
 }
 
 /* details takes over half of a program's stack, so it is best in a reserved event. */
-static __always_inline void describe_current_details(struct actor_details *details)
+static __always_inline void describe_details(struct task_struct *task,
+					     struct actor_details *details)
 {
-	struct task_struct *task = (void *)bpf_get_current_task();
 	struct file *exe = BPF_CORE_READ(task, mm, exe_file);
 	struct exe_walk walk = {
 		.details = details,
@@ -83,7 +83,7 @@ static __always_inline void describe_current_details(struct actor_details *detai
 			 bpf_core_field_offset(struct mount, mnt),
 	};
 
-	details->uid = (__u32)bpf_get_current_uid_gid();
+	details->uid = BPF_CORE_READ(task, real_cred, uid.val);
 	BPF_CORE_READ_STR_INTO(&details->parent_comm, task, group_leader, real_parent, group_leader,
 			       comm);
 	details->exe_start = ACTOR_EXE_SIZE - 1;
@@ -91,6 +91,11 @@ static __always_inline void describe_current_details(struct actor_details *detai
 	details->exe[ACTOR_EXE_SIZE - 1] = '\0';
 	if (exe)
 		bpf_loop(ACTOR_EXE_SIZE, climb_from_exe, &walk, 0);
+}
+
+static __always_inline void describe_current_details(struct actor_details *details)
+{
+	describe_details((void *)bpf_get_current_task(), details);
 }
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Steps of CLOCK_REALTIME, and steering through adjtimex. */
 #include "clock.bpf.h"
+#include "timens.h"
 
 #define ADJ_SETOFFSET 0x0100
 #define ADJ_OFFSET_SS_READ 0xa001
@@ -53,6 +54,16 @@ static __always_inline enum step_cause cause_of_current(void)
 	return READ(task, flags) & PF_KTHREAD ? STEP_KERNEL : cause_of_call(current_call().number);
 }
 
+/* Before Linux 6.2, what unshare --time runs is not in the namespace, though its children are. */
+static __always_inline bool has_time_namespace(void)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+
+	return bpf_core_field_exists(struct nsproxy, time_ns_for_children) &&
+	       BPF_CORE_READ(task, nsproxy, time_ns_for_children) &&
+	       BPF_CORE_READ(task, nsproxy, time_ns_for_children, ns.inum) != INITIAL_TIME_NS;
+}
+
 /* A tai_ns of 0 is now. */
 static __always_inline void report_step(enum step_cause cause, __s64 delta_ns, __u64 error_ns,
 					__u64 tai_ns)
@@ -67,8 +78,10 @@ static __always_inline void report_step(enum step_cause cause, __s64 delta_ns, _
 	if (tai_ns)
 		event->header.tai_ns = tai_ns;
 	/* The tick inserts leap seconds, on top of whichever task is running. */
-	if (cause != STEP_LEAP_SECOND && cause != STEP_RESUME)
+	if (cause != STEP_LEAP_SECOND && cause != STEP_RESUME) {
 		describe_actor(&event->actor, &event->details);
+		event->in_time_namespace = has_time_namespace();
+	}
 	bpf_ringbuf_submit(event, 0);
 }
 

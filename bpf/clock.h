@@ -49,7 +49,7 @@ struct clock_step_event {
 	__s64 delta_ns;
 	__u64 error_ns; /* 0 when the kernel's own figure was seen */
 	__u32 cause;
-	__u32 unused;
+	__u32 in_time_namespace;
 };
 
 /* The members of struct timex that a caller can set. */
@@ -67,6 +67,19 @@ struct clock_adjust_event {
 	struct actor actor;
 	struct actor_details details;
 	struct adjustment request;
+};
+
+/* As the kernel keeps their names: to 15 bytes. */
+#define TIME_DAEMON_NAMES                                                                         \
+	"chronyd", "ntpd", "ntp-daemon", "systemd-timesyn", "phc2sys", "ptp4l", "sfptpd", "ptpd", \
+		"ptpd2"
+#define MAX_TIME_DAEMONS 64
+
+struct time_daemon {
+	struct actor actor;
+	struct actor_details details;
+	__u32 visible; /* in slowpath's pid namespace */
+	__u32 unused;
 };
 
 struct clock_data {

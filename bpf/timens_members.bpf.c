@@ -71,7 +71,7 @@ static long visit_process(__u32 index, struct list_walk *ring)
 
 	if (!advance(ring))
 		return 1;
-	task = (void *)CONTAINER(ring->at, struct task_struct___place, tasks);
+	task = CONTAINER(ring->at, struct task_struct, tasks);
 	if (!visible_pid((__u64)task) && describe_process(task, &counted))
 		note_hidden_process(&counted);
 	return 0;
@@ -89,7 +89,8 @@ int timens_scan(struct bpf_iter__task *ctx)
 	if (!task && config.pid_ns != INITIAL_PID_NS) {
 		struct task_struct *self =
 			BPF_CORE_READ((struct task_struct *)bpf_get_current_task(), group_leader);
-		struct list_head *ring = LIST_IN(task_struct, self, tasks);
+		struct list_head *ring =
+			(void *)self + bpf_core_field_offset(struct task_struct, tasks);
 
 		bpf_loop(PID_MAX_LIMIT, visit_process, &(struct list_walk){ ring, ring }, 0);
 	}

@@ -25,7 +25,6 @@ struct nsproxy___place {
 };
 
 struct task_struct___place {
-	struct list_head tasks;
 	struct list_head cg_list;
 	struct nsproxy___place *nsproxy;
 };

@@ -9,6 +9,7 @@
 #include "record/types/promise.h"
 #include "record/types/run.h"
 #include "record/types/stamps.h"
+#include "record/types/sync.h"
 #include "record/types/timens.h"
 #include "record/types/tune.h"
 #include "record/types/vdso.h"
@@ -21,6 +22,7 @@ const struct record_type *const record_types[] = {
 	&process_seen_type,
 	CLOCKSOURCE_RECORD_TYPES,
 	CLOCK_RECORD_TYPES,
+	SYNC_RECORD_TYPES,
 	TIMENS_RECORD_TYPES,
 	NAPI_RECORD_TYPES,
 	STAMP_RECORD_TYPES,

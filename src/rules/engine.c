@@ -39,13 +39,6 @@ static bool evaluate_rule(struct evaluation *evaluation, const struct rule *rule
 	return false;
 }
 
-/* Making a rule a warning, and no more, asks nothing new of it. */
-static bool was_asked_for(const struct policy_entry *entry)
-{
-	return entry->rule->on_request || (entry->line && (entry->severity == SEVERITY_FAIL ||
-							   selector_keys(&entry->selector)));
-}
-
 /* Some causes of loss have a cure of their own. */
 static void explain_loss(struct finding *finding, const struct evaluation *evaluation)
 {
@@ -82,7 +75,7 @@ static void evaluate_instance(struct evaluation *evaluation, void *state, struct
 		worst = finding->result < worst ? finding->result : worst;
 		*latest = finding;
 	}
-	if (!first || worst < RESULT_PASS || !was_asked_for(entry))
+	if (!first || worst < RESULT_PASS || !entry_was_asked_for(entry))
 		return;
 	if (evaluated && selector_keys(&entry->selector) & BY_PROCESS && !instance->process_seen) {
 		first->result = RESULT_UNKNOWN;
@@ -153,7 +146,7 @@ static int give_verdicts(struct engine *engine, const struct end *end)
 			.remedy = finding->remedy,
 			.evidence = finding->evidence,
 			.filter = *filter.text ? filter.text : NULL,
-			.severity = entry->severity == SEVERITY_WARN ? "warning" : NULL,
+			.severity = finding->severity == SEVERITY_WARN ? "warning" : NULL,
 			.policy_line = NUM_IF(entry->line, entry->line),
 		};
 		int refused = engine->next->take(engine->next, &verdict.record);

@@ -35,6 +35,7 @@ struct finding *add_finding(struct evaluation *evaluation, enum result result, c
 	finding->rule = evaluation->instance->entry.rule;
 	finding->serial = serial;
 	finding->result = result;
+	finding->severity = evaluation->instance->entry.severity;
 	va_start(args, subject);
 	finding->subject = xvasprintf(subject, args);
 	va_end(args);
@@ -132,7 +133,7 @@ bool evaluation_has_failed(const struct evaluation *evaluation, const struct rul
 {
 	hash_map_for_each(struct finding, finding, &evaluation->findings)
 		if (finding->rule == rule && finding->result == RESULT_FAIL &&
-		    finding->instance->entry.severity <= evaluation->instance->entry.severity &&
+		    finding->severity <= evaluation->instance->entry.severity &&
 		    same_text(finding->workload, workload))
 			return true;
 	return false;
@@ -201,8 +202,7 @@ double evaluation_rate(const struct evaluation *evaluation, int64_t count)
 /* Warnings come after all that decides the exit status. */
 static int rank(const struct finding *finding)
 {
-	bool decides =
-		finding->result < RESULT_PASS && finding->instance->entry.severity == SEVERITY_FAIL;
+	bool decides = finding->result < RESULT_PASS && finding->severity == SEVERITY_FAIL;
 
 	return (int)finding->result + (decides ? 0 : RESULTS);
 }

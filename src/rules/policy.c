@@ -18,6 +18,12 @@ struct policy_entry built_in_entry(const struct rule *rule)
 	return entry;
 }
 
+bool entry_was_asked_for(const struct policy_entry *entry)
+{
+	return entry->rule->on_request || (entry->line && (entry->severity == SEVERITY_FAIL ||
+							   selector_keys(&entry->selector)));
+}
+
 struct selector selector_for(const struct scope *scope)
 {
 	return (struct selector){ .comm = scope->comm,

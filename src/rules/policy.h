@@ -67,6 +67,8 @@ struct policy {
 };
 
 struct policy_entry built_in_entry(const struct rule *rule);
+/* Whether a policy demands it. Making a rule a warning, and no more, asks nothing new of it. */
+bool entry_was_asked_for(const struct policy_entry *entry);
 
 /* One for the processes of a scope, apart from its pids. */
 struct selector selector_for(const struct scope *scope);

@@ -27,6 +27,7 @@ struct finding {
 	const struct rule *rule;
 	const struct rule_instance *instance;
 	enum result result;
+	enum severity severity; /* its entry's, unless the rule knows better */
 	char *subject, *reason, *remedy;
 	char *key; /* stands in for the subject in the verdict's key; may be NULL */
 	struct json_object *evidence;
@@ -45,7 +46,8 @@ struct rule {
 	const char *help;
 	/* Without this signal ("vdso.calls") the engine answers for the rule. */
 	const char *signal;
-	const char *further_signals; /* whose losses it weighs too, separated by commas */
+	const char *further_signals;	    /* whose losses it weighs too, separated by commas */
+	const struct record_type *rests_on; /* if older recordings have the signal, but not this */
 	bool is_promise;
 	bool only_warns; /* unless a policy names it */
 	bool on_request; /* judged only if a policy names it */

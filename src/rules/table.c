@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "rules/promise.h"
 
-extern const struct rule clocksource_vdso_rule, clock_cpu_rule, clock_steps_rule,
-	clock_steering_rule, timens_consistent_rule, irq_suspension_engaged_rule,
+extern const struct rule clocksource_vdso_rule, clock_cpu_rule, clock_steps_rule, clock_rate_rule,
+	time_sync_rule, clock_steering_rule, timens_consistent_rule, irq_suspension_engaged_rule,
 	clocksource_allowed_rule, timens_offsets_rule, stamp_collisions_rule;
 
 const struct rule *const rules[] = {
 	&clocksource_vdso_rule,
 	&vdso_fallbacks_rule,
 	&clock_cpu_rule, /* after it, to leave out what it has failed */
+	&clock_rate_rule,
 	&clock_steps_rule,
 	&clock_steering_rule,
+	&time_sync_rule,
 	&timens_consistent_rule,
 	&irq_suspension_engaged_rule,
 	/* Only for a policy that asks. */
@@ -25,12 +27,17 @@ const struct rule *const rules[] = {
 
 const struct rule *const verify_rules[] = { PROMISE_RULES, NULL };
 
-extern const struct rule clocksource_state_rule, time_sync_rule, irq_suspension_ready_rule,
-	fully_examined_rule;
+extern const struct rule clocksource_state_rule, clock_rate_state_rule, time_sync_state_rule,
+	irq_suspension_ready_rule, fully_examined_rule;
 
 const struct rule *const doctor_rules[] = {
-	&clocksource_state_rule,    &time_sync_rule,	  &timens_consistent_rule,
-	&irq_suspension_ready_rule, &fully_examined_rule, NULL,
+	&clocksource_state_rule,
+	&clock_rate_state_rule,
+	&time_sync_state_rule,
+	&timens_consistent_rule,
+	&irq_suspension_ready_rule,
+	&fully_examined_rule,
+	NULL,
 };
 
 const struct rule *const *rules_for(const struct header *header)

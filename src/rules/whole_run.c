@@ -45,7 +45,7 @@ static struct finding *add_run_finding(struct evaluation *evaluation, const char
 
 static bool decides(const struct finding *finding)
 {
-	return finding->instance->entry.severity == SEVERITY_FAIL;
+	return finding->severity == SEVERITY_FAIL;
 }
 
 /* A process in /proc at the start counts only if nothing lists processes since, for it may end. */

@@ -101,6 +101,20 @@ struct text64 show_fraction(int64_t share)
 	return words;
 }
 
+struct text64 show_ppm(int64_t ppb)
+{
+	const char *sign = ppb < 0 ? "-" : "+";
+	uint64_t size = unsigned_size(ppb);
+	struct text64 words;
+
+	if (size < 1000000)
+		snprintf(words.text, sizeof(words.text), "%s%.3f ppm", sign, (double)size / 1000);
+	else
+		snprintf(words.text, sizeof(words.text), "%s%.32s ppm", sign,
+			 show_count((int64_t)((size + 500) / 1000)).text);
+	return words;
+}
+
 struct text64 show_figure(double value)
 {
 	struct text64 words;

@@ -16,6 +16,7 @@ struct text64 show_counted(int64_t count, const char *singular); /* 1 step, 2 st
 struct text64 show_duration(int64_t ns);			 /* 20 ms, to three digits */
 struct text64 show_offset(int64_t ns);				 /* +3600.25 s, exactly */
 struct text64 show_share(int64_t part, int64_t whole); /* 94%; never rounds to 0% or 100% */
+struct text64 show_ppm(int64_t ppb);		       /* +5.250 ppm, -83,333 ppm */
 struct text64 show_figure(double value);	       /* 0.25, 12.3, 412,000 */
 struct text64 show_elapsed(int64_t ns);		       /* 20 ms, 12.5 s, 3 min 20 s, 2 d 4 h */
 struct text64 show_percent(double share);	       /* as show_share() */

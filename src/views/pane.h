@@ -54,6 +54,7 @@ struct pane {
 	const struct pane_ops *ops;
 	struct pane_column columns[MAX_PANE_COLUMNS]; /* with none, it is a line under the title */
 	const struct record_type *shown_type; /* whose state at start, or totals, are no event */
+	const char *shown_topic;	      /* the same for every type of a topic; may be NULL */
 	struct text512 quiet;		      /* stands in for rows */
 	bool watched;			      /* its signal could be attached */
 	void *state;

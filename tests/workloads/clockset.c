@@ -2,7 +2,7 @@
 /*
  * clockset (ACTION NUMBER)...
  * Steps by nanoseconds: clock_settime, settimeofday, adjtimex. Steering: frequency (ppm),
- * tick (us), slew (us), status (bits), read. And date (seconds), sleep (ms).
+ * tick (us), slew (us), pll (us), status (bits), read. And date (seconds), sleep (ms).
  */
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -37,6 +37,10 @@ static struct timex request_for(const char *action, int64_t value)
 		return (struct timex){ .modes = ADJ_TICK, .tick = (long)value };
 	if (is(action, "slew"))
 		return (struct timex){ .modes = ADJ_OFFSET_SINGLESHOT, .offset = (long)value };
+	if (is(action, "pll"))
+		return (struct timex){ .modes = ADJ_STATUS | ADJ_OFFSET | ADJ_NANO | ADJ_TIMECONST,
+				       .status = STA_PLL | STA_UNSYNC | STA_FREQHOLD,
+				       .offset = (long)value * 1000 };
 	if (is(action, "status"))
 		return (struct timex){ .modes = ADJ_STATUS | ADJ_MAXERROR, .status = (int)value };
 	if (!is(action, "read"))

@@ -27,6 +27,7 @@ class Machine:
     watchdog: bool = False
     icount: bool = False
     console: bool = False
+    devices: list[str] = field(default_factory=list)  # for QEMU's -device, wired to nothing
 
 
 @dataclass
@@ -129,6 +130,7 @@ def boot(machine: Machine, command: list[str] | None) -> Iterator[Guest]:
         job = f"cd {shlex.quote(os.getcwd())} && exec {shlex.join(command or ['bash'])}\n"
         line = [*emulator.command(), "-M", "q35", "-nodefaults", "-display", "none", "-no-reboot"]
         line += ["-m", machine.memory, *accelerator(machine), *devices(shares, work)]
+        line += [word for device in machine.devices for word in ("-device", device)]
         line += [
             "-kernel",
             str(machine.image),

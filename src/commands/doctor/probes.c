@@ -25,11 +25,24 @@ static bool describes_state(const struct record *record)
 		return same_text(offsets->cause, "present");
 	if (loss)
 		return list_has("map_full cgroup_unnamed", " ", loss->cause);
-	/* doctor reads the clocksource itself, as it must without the probe. */
-	if (record->type == &clock_source_type)
+	/* doctor reads these itself, as it must without the probe. */
+	if (record->type == &clock_source_type || record->type == &clock_rate_type ||
+	    record->type == &host_ntp_type)
 		return false;
 	return record->type->lasts &&
 	       (record->type->views.topic || record->type == &timens_members_type);
+}
+
+static void keep_daemon(struct probe_trial *trial, const struct host_time_daemon *daemon)
+{
+	void *slot = hash_map_get(&trial->daemons, &daemon->process.pid.value, sizeof(int64_t),
+				  sizeof(void *), NULL);
+
+	record_keep(slot, &daemon->record);
+	if (!daemon->removed.value)
+		return;
+	record_free_at(slot);
+	hash_map_remove(&trial->daemons, slot);
 }
 
 static int collect(struct sink *sink, const struct record *record)
@@ -38,6 +51,8 @@ static int collect(struct sink *sink, const struct record *record)
 
 	if (record->type == &header_type)
 		record_keep(&trial->header, record);
+	else if (record->type == &host_time_daemon_type)
+		keep_daemon(trial, (const void *)record);
 	else if (describes_state(record))
 		record_keep(hash_map_append(&trial->records, sizeof(void *)), record);
 	return 0;
@@ -79,5 +94,6 @@ void free_probe_trial(struct probe_trial *trial)
 {
 	record_free(trial->header);
 	hash_map_clear(&trial->records, record_free_at);
+	hash_map_clear(&trial->daemons, record_free_at);
 	free(trial->obstacle);
 }

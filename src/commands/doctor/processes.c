@@ -17,7 +17,6 @@
 #include "util/text.h"
 #include "util/units.h"
 
-#define TIME_DAEMONS "chronyd ntpd ntp-daemon systemd-timesyn phc2sys ptp4l sfptpd"
 #define MAX_MEMBERS_LISTED 256
 
 struct namespace
@@ -217,7 +216,7 @@ static void look_at_process(void *context, const char *entry)
 		return;
 	subject.thread = subject.pid;
 	subject.comm = tree_text(subject.root, "/proc/%s/comm", entry);
-	if (subject.comm && list_has(TIME_DAEMONS, " ", subject.comm))
+	if (is_time_daemon(subject.comm))
 		keep(&walk->scan->daemons, &host_time_daemon_type,
 		     &(struct host_time_daemon){ .process = identify(&subject) }.record);
 	look_at_namespaces(walk, &subject);

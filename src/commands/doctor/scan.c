@@ -65,7 +65,7 @@ static void scan_clocksource(struct host_scan *scan, struct clock_source *source
 		cost.emulated = NUM(cpu_is_emulated());
 		scan_emit(scan, &host_read_cost_type, &cost.record);
 	} else {
-		scan_omit(scan, "the cost of a read, NTP state and PTP offsets",
+		scan_omit(scan, "the cost of a read, the clock's rate, NTP state and PTP offsets",
 			  "they are measured on a running host");
 	}
 }
@@ -78,7 +78,7 @@ static void scan_parts(struct host_scan *scan, struct clock_source *source,
 	scan_emit(scan, &header_type, &trial->header->record);
 	scan_clocksource(scan, source);
 	scan_processes(scan, same_text(header_signal(trial->header, "timens.members"), "scan"));
-	scan_synchronisation(scan);
+	scan_synchronisation(scan, trial);
 	hash_map_for_each(struct record *, record, &trial->records) {
 		const struct timens_offsets *offsets = RECORD_AS(timens_offsets, *record);
 

@@ -5,6 +5,7 @@
 
 #include "probes/session.h"
 #include "record/types/host.h"
+#include "record/types/sync.h"
 #include "util/hash_map.h"
 
 /* Stream a header, the state and an end. root is as in host/tree.h. */
@@ -27,6 +28,7 @@ PRINTF(3, 4) void scan_omit(struct host_scan *scan, const char *what, const char
 struct probe_trial {
 	struct header *header;
 	struct hash_map records; /* struct record *, in order */
+	struct hash_map daemons; /* struct host_time_daemon * */
 	char *obstacle;		 /* why no probe ran */
 };
 
@@ -36,7 +38,7 @@ void free_probe_trial(struct probe_trial *trial);
 struct host_read_cost measure_read_cost(void);
 /* With a scan by the timens probe, processes that /proc hides are no gap. */
 void scan_processes(struct host_scan *scan, bool scanned);
-void scan_synchronisation(struct host_scan *scan);
+void scan_synchronisation(struct host_scan *scan, const struct probe_trial *trial);
 /* For want of the napi probe: this network namespace's queues, through netlink or sysfs. */
 void scan_queues(struct host_scan *scan);
 

@@ -1,42 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What keeps the clock right: the kernel's NTP state, time daemons, and the hypervisor's PTP
- * device.
+ * What keeps the clock right: the kernel's NTP state and rate, time daemons, and the hypervisor's
+ * PTP device.
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/timex.h>
 #include <unistd.h>
 
 #include "commands/doctor/scan.h"
 #include "host/clock.h"
+#include "host/rate.h"
 #include "host/tree.h"
+#include "record/listed_probes.h"
 #include "util/text.h"
 
-/* As in /sys/class/ptp/ptpN/clock_name. A NIC's clock is left alone. */
-#define HYPERVISOR_CLOCKS "KVM virtual PTP,hyperv,ptp_vmw"
 #define CLOCK_OF_DESCRIPTOR(fd) ((clockid_t)(~(unsigned int)(fd) << 3 | 3))
 #define OFFSET_TRIES 9
+#define RATE_SPAN_NS (50 * NSEC_PER_MSEC)
+/* Since 2017. TAI was 10 s ahead when leap seconds began, so a lower offset has not been set. */
+#define USUAL_TAI_OFFSET_NS (37 * NSEC_PER_SEC)
+#define LEAST_TAI_OFFSET_NS (10 * NSEC_PER_SEC)
 
-static void scan_ntp(struct host_scan *scan)
+/* A NIC's own clock is left alone. */
+static const struct hypervisor_clock {
+	const char *pattern; /* for /sys/class/ptp/ptpN/clock_name */
+	const char *link;    /* that udev makes */
+	bool tai;
+} hypervisor_clocks[] = {
+	{ "KVM virtual PTP", "/dev/ptp_kvm" },
+	{ "hyperv", "/dev/ptp_hyperv" },
+	{ "ptp_vmw", "/dev/ptp_vmware" },
+	{ "ena-ptp-*", "/dev/ptp_ena" },
+	{ "vmclock*", NULL, true },
+};
+
+struct ptp_scan {
+	struct host_scan *scan;
+	int clocks;
+};
+
+static void scan_kernel_state(struct host_scan *scan, const struct hash_map *daemons)
 {
-	struct timex state = { 0 };
-	struct host_ntp ntp = { 0 };
+	struct rate_mark from = mark_rate(), to = mark_rate_after(&from, RATE_SPAN_NS);
+	struct clock_rate rate = rate_between(&from, &to, false);
+	struct host_ntp ntp = ntp_record(&to.state, daemons);
 
-	if (adjtimex(&state) < 0) {
-		scan_omit(scan, "the NTP state", "adjtimex failed: %s", strerror(errno));
-		return;
-	}
-	ntp.synchronized = NUM(!(state.status & STA_UNSYNC));
-	ntp.max_error_ns = NUM_IF(ntp.synchronized.value, state.maxerror * NSEC_PER_USEC);
-	/* Parts per million, with a 16-bit fraction. */
-	ntp.frequency_ppb = NUM(state.freq * 1000 / 65536);
-	if (state.status & (STA_INS | STA_DEL))
-		ntp.leap = state.status & STA_INS ? "insert" : "delete";
-	scan_emit(scan, &host_ntp_type, &ntp.record);
+	infer_setter(&rate, daemons);
+	estimate_remainder(&rate, &to.state, daemons, 0);
+	if (to.state.error)
+		scan_omit(scan, "the NTP state", "adjtimex failed: %s", strerror(to.state.error));
+	else
+		scan_emit(scan, &host_ntp_type, &ntp.record);
+	scan_emit(scan, &clock_rate_type, &rate.record);
+}
+
+static void allow_for_tai(struct host_ptp *ptp)
+{
+	bool is_set = tai_offset_ns() >= LEAST_TAI_OFFSET_NS;
+
+	ptp->offset_ns.value -= is_set ? tai_offset_ns() : USUAL_TAI_OFFSET_NS;
+	ptp->error_ns.value += is_set ? 0 : NSEC_PER_SEC;
 }
 
 /* Bracket the device's time with the system's, and keep the tightest try. */
@@ -57,11 +84,13 @@ static int measure_offset(struct host_ptp *ptp)
 	}
 	if (fd >= 0)
 		close(fd);
+	if (ptp->tai.value && ptp->offset_ns.known)
+		allow_for_tai(ptp);
 	return error;
 }
 
 struct descriptor_search {
-	const char *root, *directory, *device;
+	const char *root, *directory, *device, *link;
 	bool found, hidden;
 };
 
@@ -71,7 +100,8 @@ static void look_at_descriptor(void *context, const char *name)
 	char *target = tree_link(search->root, "%s/%s", search->directory, name);
 
 	search->hidden |= !target && errno != ENOENT;
-	search->found |= same_text(target, search->device);
+	search->found |=
+		same_text(target, search->device) || (target && same_text(target, search->link));
 	free(target);
 }
 
@@ -82,7 +112,8 @@ static void find_follower(struct host_scan *scan, struct host_ptp *ptp)
 	hash_map_for_each(struct host_time_daemon *, daemon, &scan->daemons) {
 		struct text512 directory =
 			format_text("/proc/%" PRId64 "/fd", (*daemon)->process.pid.value);
-		struct descriptor_search search = { scan->root, directory.text, ptp->device };
+		struct descriptor_search search = { scan->root, directory.text, ptp->device,
+						    ptp->link };
 
 		hidden |= tree_list(scan->root, directory.text, look_at_descriptor, &search) ||
 			  search.hidden;
@@ -98,16 +129,40 @@ static void find_follower(struct host_scan *scan, struct host_ptp *ptp)
 			  "a time daemon's open files cannot be read");
 }
 
+static void count_ptp(void *context, const char *entry)
+{
+	((struct ptp_scan *)context)->clocks++;
+}
+
+/* A copy may lack /dev. Its numbers are safe to quote only if they cannot be swapped. */
+static bool has_link(const struct ptp_scan *ptp_scan, const char *link, const char *entry)
+{
+	char *target = tree_link(ptp_scan->scan->root, "%s", link);
+	bool found = target ? !strcmp(basename(target), entry)
+			    : !tree_is_live(ptp_scan->scan->root) && ptp_scan->clocks > 1;
+
+	free(target);
+	return found;
+}
+
 static void scan_ptp(void *context, const char *entry)
 {
-	struct host_scan *scan = context;
+	struct ptp_scan *ptp_scan = context;
+	struct host_scan *scan = ptp_scan->scan;
 	char *name = tree_text(scan->root, "/sys/class/ptp/%s/clock_name", entry);
 	struct text512 device = format_text("/dev/%s", entry);
 	struct host_ptp ptp = { .device = device.text, .name = name };
 
-	if (name && list_has(HYPERVISOR_CLOCKS, ",", name)) {
-		int error = tree_is_live(scan->root) ? measure_offset(&ptp) : 0;
+	for (size_t i = 0; name && i < ARRAY_SIZE(hypervisor_clocks); i++) {
+		const struct hypervisor_clock *clock = &hypervisor_clocks[i];
+		int error;
 
+		if (fnmatch(clock->pattern, name, 0))
+			continue;
+		ptp.tai = NUM_IF(clock->tai, true);
+		if (clock->link && has_link(ptp_scan, clock->link, entry))
+			ptp.link = clock->link;
+		error = tree_is_live(scan->root) ? measure_offset(&ptp) : 0;
 		if (error && !ptp.offset_ns.known)
 			scan_omit(scan, format_text("the offset of %s", ptp.device).text, "%s",
 				  strerror(-error));
@@ -117,11 +172,18 @@ static void scan_ptp(void *context, const char *entry)
 	free(name);
 }
 
-void scan_synchronisation(struct host_scan *scan)
+void scan_synchronisation(struct host_scan *scan, const struct probe_trial *trial)
 {
+	/* The probe sees past a pid namespace and a /proc that hides other users. */
+	const struct hash_map *daemons =
+		same_text(header_signal(trial->header, "clock.daemons"), "scan") ? &trial->daemons
+										 : &scan->daemons;
+	struct ptp_scan ptp_scan = { scan };
+
 	if (tree_is_live(scan->root))
-		scan_ntp(scan);
-	hash_map_for_each(struct host_time_daemon *, daemon, &scan->daemons)
+		scan_kernel_state(scan, daemons);
+	hash_map_for_each(struct host_time_daemon *, daemon, daemons)
 		scan_emit(scan, &host_time_daemon_type, &(*daemon)->record);
-	tree_list(scan->root, "/sys/class/ptp", scan_ptp, scan);
+	tree_list(scan->root, "/sys/class/ptp", count_ptp, &ptp_scan);
+	tree_list(scan->root, "/sys/class/ptp", scan_ptp, &ptp_scan);
 }

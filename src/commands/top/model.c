@@ -12,7 +12,8 @@
 static bool has_pane(const struct top_model *model, const struct record_type *type)
 {
 	hash_map_for_each(struct pane, pane, &model->panes)
-		if (pane->shown_type == type)
+		if (pane->shown_type == type ||
+		    (pane->shown_topic && same_text(pane->shown_topic, type->views.topic)))
 			return true;
 	return false;
 }

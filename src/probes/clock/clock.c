@@ -4,6 +4,9 @@
 #include "bpf/arch.h"
 #include "host/clocksource.h"
 #include "host/kernel_log.h"
+#include "probes/session.h"
+
+#define LEAST_SPAN_NS (10 * NSEC_PER_MSEC)
 
 #define SETTING_CALLS                                                                        \
 	SYS64_clock_settime, SYS64_settimeofday, SYS64_adjtimex, SYS64_clock_adjtime,        \
@@ -58,16 +61,51 @@ static const struct signal signals[] = {
 			  "slowpath cannot say who stepped the clock, steps close together are merged, and steering is not seen" },
 		},
 	},
+	[CLOCK_DAEMONS] = {
+		.name = "daemons",
+		.without = "time daemons are not listed",
+		.sources = { { BY_SCAN, HOOKS(HOOK("clock_scan")) } },
+	},
 };
 
 static int prepare(struct probe_run *run)
 {
-	struct clock_state *state = run->state;
 	int error = switches_prepare(run);
 
 	continuity_flush(run);
-	steering_prepare(&state->steering);
 	return error ? error : steps_prepare(run);
+}
+
+/* The mark comes first, so that every call that it shows has been handled. */
+static void report_state(struct probe_run *run, bool at_edge)
+{
+	struct clock_state *state = run->state;
+	struct rate_mark mark = mark_rate_after(&state->rate.mark, LEAST_SPAN_NS);
+
+	probe_drain_events(run);
+	steering_compare(run, &mark.state);
+	daemons_scan(run, at_edge);
+	sync_report(run, &mark.state);
+	rate_report(run, &mark);
+}
+
+/* A long interval would average a slew away. */
+static void report_each_second(struct probe_run *run)
+{
+	report_state(run, false);
+	probe_after(run, NSEC_PER_SEC, report_each_second);
+}
+
+static void start(struct probe_run *run)
+{
+	struct rate_mark mark = mark_rate();
+
+	steering_start(run, &mark.state);
+	rate_start(run, &mark);
+	switches_start(run);
+	report_state(run, true);
+	if (run->options->interval_ns != NSEC_PER_SEC)
+		probe_after(run, NSEC_PER_SEC, report_each_second);
 }
 
 static void event(struct probe_run *run, const struct event_header *event)
@@ -85,6 +123,8 @@ static void flush(struct probe_run *run, bool last)
 	switches_flush(run, last);
 	continuity_flush(run);
 	steps_flush(run, last);
+	if (last || run->options->interval_ns == NSEC_PER_SEC)
+		report_state(run, last);
 	steering_flush(run);
 }
 
@@ -95,16 +135,19 @@ static void release(struct probe_run *run)
 	switches_release(&state->switches);
 	steps_release(&state->steps);
 	hash_map_clear(&state->steering.writers, NULL);
+	daemons_release(&state->daemons);
+	record_free(state->sync.reported);
+	rate_release(&state->rate);
 }
 
 const struct probe clock_probe = {
 	.name = "clock",
-	.help = "clocksource switches, steps and steering",
+	.help = "clocksource switches, steps, steering, rate and synchronisation",
 	.by_default = true,
 	SIGNALS(signals),
 	.state_size = sizeof(struct clock_state),
 	.prepare = prepare,
-	.start = switches_start,
+	.start = start,
 	.event = event,
 	.flush = flush,
 	.release = release,

@@ -51,6 +51,7 @@ void steps_event(struct probe_run *run, const struct clock_step_event *event)
 		.delta_ns = NUM(event->delta_ns),
 		.cause = NAME_FROM(causes, event->cause),
 		.process = probe_actor(run, &event->actor, &event->details),
+		.in_time_namespace = NUM_IF(event->in_time_namespace, true),
 	};
 
 	/* If this is the only step outstanding, the offset gives its exact size. */
@@ -65,8 +66,11 @@ void steps_event(struct probe_run *run, const struct clock_step_event *event)
 		steps->tai_offset_ns -= step.delta_ns.value;
 	steps->observed = !steps->unreported;
 	steps->unreported = false;
-	if (step.delta_ns.value)
-		probe_emit(run, &clock_step_type, &step.record);
+	if (!step.delta_ns.value)
+		return;
+	probe_emit(run, &clock_step_type, &step.record);
+	daemons_note_actor(run, &step.process);
+	rate_note_step(run, &step);
 }
 
 static const char *guess_cause(const struct steps *steps, int64_t delta_ns)

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "util/units.h"
 
@@ -14,6 +15,8 @@ static const struct field step_fields[] = {
 	FIELD(struct clock_step, cause, REQUIRED,
 	      "`clock_settime`, `settimeofday`, `stime`, `adjtimex`, `leap_second`, `resume`, `kernel` or `unknown`"),
 	ACTOR_FIELDS(struct clock_step),
+	BOOLEAN(struct clock_step, in_time_namespace, 0,
+		"true if the process had a time namespace, which does not cover the date"),
 };
 
 struct text512 step_cause(const struct clock_step *step)
@@ -60,7 +63,23 @@ static const struct field adjust_fields[] = {
 	FIELD(struct clock_adjust, tai_offset_s, 0, "the latest TAI offset"),
 	FIELD(struct clock_adjust, leap, 0,
 	      "`insert`, `delete` or `cancel`, if the pending leap second changed"),
+	FIELD(struct clock_adjust, rate_ppb, 0,
+	      "the rate that the tick and the frequency gave together after its latest call to set either"),
+	FIELD(struct clock_adjust, changes, SUM,
+	      "the calls that changed the clock's rate or its slew"),
+	FIELD(struct clock_adjust, first_change_ns, 0, "when it made the first of those"),
+	FIELD(struct clock_adjust, last_change_ns, 0, "when it made the last"),
 };
+
+struct num adjusted_rate_ppb(const struct clock_adjust *adjust)
+{
+	/* The tick of adjtimex() is a hundredth of a second on every architecture but Alpha. */
+	int64_t tick_ns = MAX(0, MIN(NSEC_PER_SEC, adjust->tick_ns.value));
+
+	if (adjust->rate_ppb.known || !adjust->tick_ns.known)
+		return adjust->rate_ppb;
+	return NUM(add_clamped(100 * tick_ns - NSEC_PER_SEC, adjust->frequency_ppb.value));
+}
 
 static void describe_adjust(const struct record *record, FILE *out)
 {
@@ -68,11 +87,13 @@ static void describe_adjust(const struct record *record, FILE *out)
 
 	fprintf(out, "%s: %s", actor_name(&adjust->process).text,
 		show_counted(adjust->count.value, "adjustment").text);
-	if (adjust->frequency_ppb.known)
-		fprintf(out, ", frequency %+.3f ppm", (double)adjust->frequency_ppb.value / 1000);
-	if (adjust->tick_ns.known)
-		fprintf(out, ", tick %s us",
-			show_count(adjust->tick_ns.value / NSEC_PER_USEC).text);
+	if (adjust->changes.known && !adjust->changes.value && adjust->rate_ppb.known)
+		fputs(", no change", out);
+	if (adjusted_rate_ppb(adjust).known)
+		fprintf(out, ", rate %s", show_ppm(adjusted_rate_ppb(adjust).value).text);
+	else if (adjust->frequency_ppb.known)
+		fprintf(out, ", %s on top of a tick that was not recorded",
+			show_ppm(adjust->frequency_ppb.value).text);
 	if (adjust->slew_ns.known)
 		fprintf(out, ", slew %s", show_offset(adjust->slew_ns.value).text);
 	if (adjust->tai_offset_s.known)

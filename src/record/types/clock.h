@@ -10,6 +10,7 @@ struct clock_step {
 	struct num error_ns;
 	const char *cause;
 	struct process process;
+	struct num in_time_namespace;
 };
 
 struct clock_adjust {
@@ -21,6 +22,10 @@ struct clock_adjust {
 	struct num slew_ns;
 	struct num tai_offset_s;
 	const char *leap;
+	struct num rate_ppb;
+	struct num changes;
+	struct num first_change_ns;
+	struct num last_change_ns;
 };
 
 extern const struct record_type clock_step_type, clock_adjust_type;
@@ -29,5 +34,8 @@ extern const struct record_type clock_step_type, clock_adjust_type;
 
 /* "by date (pid 7) through clock_settime", "by the kernel, for a leap second" */
 struct text512 step_cause(const struct clock_step *step);
+
+/* The rate that its calls left the clock with. Old recordings have it only if they set the tick. */
+struct num adjusted_rate_ppb(const struct clock_adjust *adjust);
 
 #endif

@@ -13,29 +13,6 @@ struct host_read_cost {
 	struct num emulated;
 };
 
-struct host_ntp {
-	struct record record;
-	struct num synchronized;
-	struct num max_error_ns;
-	struct num frequency_ppb;
-	const char *leap;
-};
-
-struct host_time_daemon {
-	struct record record;
-	struct process process;
-};
-
-struct host_ptp {
-	struct record record;
-	const char *device;
-	const char *name;
-	struct num offset_ns;
-	struct num error_ns;
-	struct num followed;
-	struct process process;
-};
-
 struct host_processes {
 	struct record record;
 	struct num examined;
@@ -81,12 +58,10 @@ struct host_omission {
 	const char *why;
 };
 
-extern const struct record_type host_read_cost_type, host_ntp_type, host_time_daemon_type,
-	host_ptp_type, host_processes_type, host_timens_type, host_timens_parent_type,
-	host_overmount_type, host_device_type, host_omission_type;
-#define HOST_RECORD_TYPES                                                             \
-	&host_read_cost_type, &host_ntp_type, &host_time_daemon_type, &host_ptp_type, \
-		&host_processes_type, &host_timens_type, &host_timens_parent_type,    \
+extern const struct record_type host_read_cost_type, host_processes_type, host_timens_type,
+	host_timens_parent_type, host_overmount_type, host_device_type, host_omission_type;
+#define HOST_RECORD_TYPES                                                                        \
+	&host_read_cost_type, &host_processes_type, &host_timens_type, &host_timens_parent_type, \
 		&host_overmount_type, &host_device_type, &host_omission_type
 
 #endif

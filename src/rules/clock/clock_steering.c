@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The kernel keeps one frequency and one slew, so two writers undo each other's work. */
 
+#include "record/state.h"
 #include "record/types/clock.h"
+#include "record/types/sync.h"
 #include "record/workload.h"
 #include "rules/rule.h"
 #include "util/hash_map.h"
@@ -17,14 +19,24 @@ enum {
 
 struct steering_process {
 	struct clock_adjust *totals;
-	struct num frequency_ppb;
+	struct num rate_ppb;
 	int64_t first_ns, last_ns;
+	bool timed; /* those are the times of its calls, and not of their intervals' ends */
 };
 
 struct clock_steering_state {
 	struct hash_map writers;
+	struct host_state daemons;
 	int64_t untracked;
 };
+
+/* Setting the status or the TAI offset steers nothing. Old recordings do not count changes. */
+static bool changes_something(const struct clock_adjust *adjust)
+{
+	if (adjust->changes.known)
+		return adjust->changes.value;
+	return adjust->frequency_ppb.known || adjust->tick_ns.known || adjust->slew_ns.known;
+}
 
 static void observe(void *context, const struct record *record)
 {
@@ -33,9 +45,9 @@ static void observe(void *context, const struct record *record)
 	struct steering_process *writer;
 	bool fresh;
 
-	/* Setting the status or the TAI offset steers nothing. */
-	if (!adjust ||
-	    !(adjust->frequency_ppb.known || adjust->tick_ns.known || adjust->slew_ns.known))
+	if (record->type == &host_time_daemon_type)
+		state_apply(&state->daemons, record);
+	if (!adjust || !changes_something(adjust))
 		return;
 	writer = hash_map_get(
 		&state->writers,
@@ -48,13 +60,15 @@ static void observe(void *context, const struct record *record)
 	}
 	if (fresh) {
 		writer->totals = record_copy(record);
-		writer->first_ns = record->time_ns;
+		writer->timed = adjust->first_change_ns.known;
+		writer->first_ns = writer->timed ? adjust->first_change_ns.value : record->time_ns;
 	} else {
 		record_accumulate(&writer->totals->record, record);
 	}
-	writer->last_ns = record->time_ns;
-	if (adjust->frequency_ppb.known)
-		writer->frequency_ppb = adjust->frequency_ppb;
+	writer->last_ns =
+		adjust->last_change_ns.known ? adjust->last_change_ns.value : record->time_ns;
+	if (adjusted_rate_ppb(adjust).known)
+		writer->rate_ppb = adjusted_rate_ppb(adjust);
 }
 
 static bool same_program(const struct process *a, const struct process *b)
@@ -63,24 +77,27 @@ static bool same_program(const struct process *a, const struct process *b)
 	       a->ns_pid.known == b->ns_pid.known;
 }
 
-/*
- * One daemon that replaces another is no rival, as it starts after the other's last word. A
- * record's time is the end of its interval, though, so a restart must be seen to take turns.
- */
-static bool compete(const struct steering_process *a, const struct steering_process *b)
+/* Rivals take turns. Daemons with long intervals may not get to in a short run, but both stay. */
+static bool compete(const struct clock_steering_state *state, const struct steering_process *a,
+		    const struct steering_process *b)
 {
 	const struct process *one = &a->totals->process, *other = &b->totals->process;
+	bool both_started =
+		one->started_ns.value <= b->last_ns && other->started_ns.value <= a->last_ns;
 
-	if (same_program(one, other))
-		return a->first_ns < b->last_ns && b->first_ns < a->last_ns;
-	return one->started_ns.value <= b->last_ns && other->started_ns.value <= a->last_ns;
+	if (a->first_ns < b->last_ns && b->first_ns < a->last_ns)
+		return true;
+	if (a->timed && b->timed)
+		return both_started && daemon_of(&state->daemons.records, one) &&
+		       daemon_of(&state->daemons.records, other);
+	return both_started && !same_program(one, other);
 }
 
 static bool has_rival(const struct clock_steering_state *state,
 		      const struct steering_process *writer)
 {
 	hash_map_for_each(struct steering_process, other, &state->writers)
-		if (other != writer && compete(writer, other))
+		if (other != writer && compete(state, writer, other))
 			return true;
 	return false;
 }
@@ -89,12 +106,13 @@ static void name_writer(char **reason, const struct steering_process *writer)
 {
 	const struct process *process = &writer->totals->process;
 
-	append(reason, " %s", process_name(process).text);
-	if (process->cgroup && !same_text(process->cgroup, "/"))
+	append(reason, " %s", actor_name(process).text);
+	if (process->cgroup && !same_text(process->cgroup, "/") && !process->unit &&
+	    !process->container)
 		append(reason, " in %s", process->cgroup);
 	append(reason, " made %s", show_counted(writer->totals->count.value, "adjustment").text);
-	if (writer->frequency_ppb.known)
-		append(reason, ", last to %+.3f ppm", (double)writer->frequency_ppb.value / 1000);
+	if (writer->rate_ppb.known)
+		append(reason, ", last to %s", show_ppm(writer->rate_ppb.value).text);
 	append(reason, ".");
 }
 
@@ -194,7 +212,10 @@ static void evaluate(void *context, struct evaluation *evaluation)
 
 static void release(void *context)
 {
-	hash_map_clear(&((struct clock_steering_state *)context)->writers, record_free_at);
+	struct clock_steering_state *state = context;
+
+	hash_map_clear(&state->writers, record_free_at);
+	state_release(&state->daemons);
 }
 
 const struct rule clock_steering_rule = {

@@ -1,32 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
+#include <sys/param.h>
 
-#include "record/types/clock.h"
-#include "record/workload.h"
-#include "rules/rule.h"
-#include "util/hash_map.h"
+#include "record/types/sync.h"
+#include "rules/clock/step_findings.h"
 #include "util/text.h"
 #include "util/units.h"
 
-/* Later actors are reported with the last of these. */
-#define MAX_ACTORS 1024
+/* A host boots up to a second out, since its RTC counts whole seconds. */
+#define START_UP_STEP_NS NSEC_PER_SEC
+#define START_UP_NS (60 * NSEC_PER_SEC)
 
 enum {
 	MAX_STEP,
 	ALLOWED
 };
 
-struct stepper {
-	struct clock_step *largest;
-	int64_t steps;
-};
-
 struct clock_steps_state {
 	const struct rule_instance *instance;
-	/* Those at fault, by workload: a cron job has a new pid each time. */
-	struct hash_map steppers;
-	struct stepper *latest;
+	struct steppers steppers;
+	struct clock_step *start_up; /* the one step that a daemon may take as it starts */
+	bool start_up_counted;
 	int64_t small, largest_small_ns, leaps, unmeasured, anonymous;
+	int64_t set_ppb;
 };
 
 static int64_t limit_ns(const struct clock_steps_state *state)
@@ -34,40 +30,55 @@ static int64_t limit_ns(const struct clock_steps_state *state)
 	return instance_number(state->instance, MAX_STEP).value;
 }
 
-static bool by_kernel(const struct clock_step *step)
-{
-	return list_has("kernel resume", " ", step->cause);
-}
-
-static bool actor_unseen(const struct clock_step *step)
-{
-	return !step->process.comm && !by_kernel(step);
-}
-
 static bool is_forbidden(const struct clock_steps_state *state, const struct clock_step *step)
 {
 	const char *allowed = instance_names(state->instance, ALLOWED);
 
-	return allowed && !(actor_unseen(step) && *allowed) &&
-	       !names_include_comm(allowed, by_kernel(step) ? "kernel" : step->process.comm);
+	return allowed && !(stepper_is_unseen(step) && *allowed) &&
+	       !names_include_comm(allowed,
+				   stepped_by_kernel(step) ? "kernel" : step->process.comm);
 }
 
-/* The kernel's steps come from whichever worker thread was free. */
-static struct text512 stepper_name(const struct clock_step *step)
+static bool is_start_up(const struct clock_steps_state *state, const struct clock_step *step)
 {
-	if (by_kernel(step))
-		return format_text("%s", step->cause);
-	return actor_unseen(step) ? format_text("an unknown actor") : workload_name(&step->process);
+	return !state->instance->entry.line && !state->start_up &&
+	       is_time_daemon(step->process.comm) &&
+	       magnitude(step->delta_ns.value) <= START_UP_STEP_NS &&
+	       step->process.started_ns.known &&
+	       subtract_clamped(step->record.time_ns, step->process.started_ns.value) < START_UP_NS;
 }
 
-static void note_large(struct clock_steps_state *state, const struct clock_step *step)
+/* Only a second step shows that the first was not the last. */
+static void add_step(struct clock_steps_state *state, const struct clock_step *step, bool large)
 {
-	if (hash_map_size(&state->steppers) < MAX_ACTORS)
-		state->latest = hash_map_get_named(&state->steppers, sizeof(struct stepper), NULL,
-						   "%s", stepper_name(step).text);
-	if (!state->latest->steps++ ||
-	    magnitude(step->delta_ns.value) > magnitude(state->latest->largest->delta_ns.value))
-		record_keep(&state->latest->largest, &step->record);
+	if (state->start_up && !state->start_up_counted && large &&
+	    is_time_daemon(step->process.comm)) {
+		steppers_add(&state->steppers, state->start_up, true, limit_ns(state));
+		state->start_up_counted = true;
+	}
+	steppers_add(&state->steppers, step, large, limit_ns(state));
+}
+
+static void note_step(struct clock_steps_state *state, const struct clock_step *step)
+{
+	bool large = magnitude(step->delta_ns.value) > limit_ns(state);
+
+	if (is_forbidden(state, step)) {
+		add_step(state, step, true);
+	} else if (!step->delta_ns.known) {
+		state->unmeasured++;
+	} else if (steppers_undo(&state->steppers, step, limit_ns(state))) {
+		return;
+	} else if (large && is_start_up(state, step)) {
+		record_keep(&state->start_up, &step->record);
+	} else {
+		add_step(state, step, large);
+		state->anonymous +=
+			instance_names(state->instance, ALLOWED) && stepper_is_unseen(step);
+		state->small++;
+		state->largest_small_ns =
+			MAX(state->largest_small_ns, magnitude(step->delta_ns.value));
+	}
 }
 
 static void observe(void *context, const struct record *record)
@@ -75,64 +86,41 @@ static void observe(void *context, const struct record *record)
 	const struct clock_step *step = RECORD_AS(clock_step, record);
 	struct clock_steps_state *state = context;
 
+	if (record->type == &clock_rate_type)
+		state->set_ppb = ((const struct clock_rate *)record)->set_ppb.value;
 	if (!step)
 		return;
 	if (!instance_covers_process(state->instance, &step->process)) {
 		/* It may have been one of those selected. */
-		state->anonymous += actor_unseen(step) && !!strcmp(step->cause, "leap_second") &&
+		state->anonymous += stepper_is_unseen(step) &&
+				    !!strcmp(step->cause, "leap_second") &&
 				    (!step->delta_ns.known ||
 				     magnitude(step->delta_ns.value) > limit_ns(state));
 	} else if (!strcmp(step->cause, "leap_second")) {
 		state->leaps++;
-	} else if (is_forbidden(state, step) || magnitude(step->delta_ns.value) > limit_ns(state)) {
-		note_large(state, step);
-	} else if (!step->delta_ns.known) {
-		state->unmeasured++;
 	} else {
-		state->anonymous += instance_names(state->instance, ALLOWED) && actor_unseen(step);
-		state->small++;
-		if (magnitude(step->delta_ns.value) > state->largest_small_ns)
-			state->largest_small_ns = magnitude(step->delta_ns.value);
+		note_step(state, step);
 	}
 }
 
-static const char *remedy_for(const struct clock_step *step)
+static bool add_failures(const struct clock_steps_state *state, struct evaluation *evaluation)
 {
-	if (!strcmp(step->cause, "resume"))
-		return "Keep this host from suspending, or time its work with CLOCK_BOOTTIME.";
-	if (!strcmp(step->cause, "kernel"))
-		return "Turn off the hypervisor's or RTC driver's own time setting, and let one NTP or PTP daemon slew the clock.";
-	if (!step->process.pid.known)
-		return "Look in the time daemon's and the hypervisor's logs, and let one NTP or PTP daemon slew the clock.";
-	return "Let one NTP or PTP daemon slew the clock, stepping only at boot (for chrony: makestep 1 3), and take CAP_SYS_TIME from everything else.";
-}
+	bool failed = false;
 
-static void check_stepper(const struct clock_steps_state *state, const struct stepper *stepper,
-			  struct evaluation *evaluation)
-{
-	const struct clock_step *step = stepper->largest;
-	struct finding *finding = add_finding(
-		evaluation, RESULT_FAIL, "%s",
-		step->process.pid.known ? process_name(&step->process).text : "CLOCK_REALTIME");
+	hash_map_for_each(struct stepper, stepper, &state->steppers.by_name) {
+		struct step_terms terms = { .limit_ns = limit_ns(state),
+					    .set_ppb = state->set_ppb };
 
-	key_finding(finding, "%s", stepper_name(step).text);
-	append(&finding->reason, "The clock was stepped %s%s%s",
-	       step->delta_ns.known ? show_offset(step->delta_ns.value).text : "",
-	       step->delta_ns.known ? " " : "", step_cause(step).text);
-	if (is_forbidden(state, step))
-		append(&finding->reason, ", which the policy allows only for: %s.",
-		       show_names(instance_names(state->instance, ALLOWED)).text);
-	else
-		append(&finding->reason, ", against a limit of %s.",
-		       show_duration(limit_ns(state)).text);
-	if (stepper->steps > 1)
-		append(&finding->reason, " That is the largest of %s such steps.",
-		       show_count(stepper->steps).text);
-	append(&finding->remedy, "%s", remedy_for(step));
-	finding->weight = magnitude(step->delta_ns.value);
-	add_evidence(finding, "delta_ns", step->delta_ns);
-	add_evidence(finding, "steps", NUM(stepper->steps));
-	add_evidence(finding, "pid", step->process.pid);
+		if (!stepper_fails(stepper))
+			continue;
+		if (is_forbidden(state, stepper->largest))
+			terms.allowed = instance_names(state->instance, ALLOWED);
+		add_stepper_finding(evaluation, stepper, &terms);
+		failed = true;
+	}
+	if (!failed && state->steppers.sum.over_limit)
+		add_sum_finding(evaluation, &state->steppers, limit_ns(state));
+	return failed || state->steppers.sum.over_limit;
 }
 
 static void evaluate(void *context, struct evaluation *evaluation)
@@ -141,9 +129,7 @@ static void evaluate(void *context, struct evaluation *evaluation)
 	int64_t lost = state->unmeasured;
 	struct finding *finding;
 
-	hash_map_for_each(struct stepper, stepper, &state->steppers)
-		check_stepper(state, stepper, evaluation);
-	if (hash_map_size(&state->steppers))
+	if (add_failures(state, evaluation))
 		return;
 	finding = add_finding(evaluation, RESULT_PASS, "%s",
 			      instance_subject(state->instance, "CLOCK_REALTIME").text);
@@ -152,15 +138,21 @@ static void evaluate(void *context, struct evaluation *evaluation)
 		       show_counted(state->small, "step").text,
 		       show_duration(state->largest_small_ns).text,
 		       show_duration(limit_ns(state)).text);
-	else
+	else if (!state->start_up)
 		append(&finding->reason, "No step was seen%s.",
 		       state->leaps ? ", apart from a leap second" : "");
-	add_evidence(finding, "steps", NUM(state->small));
+	if (state->start_up)
+		append(&finding->reason,
+		       "%s%s corrected the clock by %s as it started, which it may do by up to %s.",
+		       state->small ? " " : "", process_name(&state->start_up->process).text,
+		       show_offset(state->start_up->delta_ns.value).text,
+		       show_duration(START_UP_STEP_NS).text);
+	add_evidence(finding, "steps", NUM(state->small + !!state->start_up));
 	/*
 	 * The probe notices any setting of the clock without its hooks, so a loss can hide steps
 	 * only among others.
 	 */
-	if (state->small || state->leaps)
+	if (state->small || state->leaps || state->start_up)
 		lost = add_clamped(lost, evaluation_lost(evaluation, "clock.setting"));
 	if (lost) {
 		doubt_finding(finding, lost);
@@ -182,16 +174,19 @@ static void evaluate(void *context, struct evaluation *evaluation)
 
 static void release(void *context)
 {
-	hash_map_clear(&((struct clock_steps_state *)context)->steppers, record_free_at);
+	struct clock_steps_state *state = context;
+
+	steppers_release(&state->steppers);
+	record_free(state->start_up);
 }
 
 const struct rule clock_steps_rule = {
 	.name = "clock-steps",
-	.help = "the clock is not stepped by over 100 ms, leap seconds aside",
+	.help = "the clock is not stepped by over 100 ms, at once or bit by bit, leap seconds aside",
 	.signal = "clock.setting",
 	.selectors = BY_PROCESS,
 	.parameters = {
-		{ "max_step", PARAMETER_DURATION, "the largest step, either way", { 100 * NSEC_PER_MSEC, true } },
+		{ "max_step", PARAMETER_DURATION, "the largest step either way, or sum of small ones", { 100 * NSEC_PER_MSEC, true } },
 		{ "allowed", PARAMETER_NAMES, "the only processes that may step the clock; kernel means drivers and resume" },
 	},
 	.sees_all = true,

@@ -3,6 +3,7 @@
 
 #include "record/types/clock.h"
 #include "record/types/clocksource.h"
+#include "record/types/sync.h"
 
 static void close_period(struct clock_history *clock, int64_t now_ns)
 {
@@ -31,6 +32,35 @@ static void note_step(struct clock_history *clock, int64_t now_ns, const struct 
 		clock->largest_step_ns = magnitude(step->delta_ns.value);
 }
 
+static void hold_rate(struct clock_history *clock, int64_t until_ns)
+{
+	if (until_ns <= clock->rate_until_ns)
+		return;
+	if (clock->bent)
+		series_add(&clock->bent_ns, (struct span){ clock->rate_until_ns, until_ns },
+			   (double)(until_ns - clock->rate_until_ns));
+	clock->rate_until_ns = until_ns;
+}
+
+static void note_rate(struct clock_history *clock, int64_t now_ns, const struct clock_rate *rate)
+{
+	hold_rate(clock, subtract_clamped(now_ns, magnitude(rate->span_ns.value)));
+	clock->bent = rate_exceeds(rate, USUAL_RATE_PPB);
+	if (clock->worst_rate_ppb.known &&
+	    magnitude(worst_rate_ppb(rate)) <= magnitude(clock->worst_rate_ppb.value))
+		return;
+	clock->worst_rate_ppb = NUM(worst_rate_ppb(rate));
+	clock->worst_setter =
+		rate->process.comm ? short_name(rate->process.comm) : (struct text64){ "" };
+}
+
+static void note_ntp(struct clock_history *clock, const struct host_ntp *ntp)
+{
+	clock->synchronised = NUM(is_synchronised(ntp));
+	if (is_synchronised(ntp) && error_bound_ns(ntp) >= clock->worst_error_ns.value)
+		clock->worst_error_ns = NUM(error_bound_ns(ntp));
+}
+
 void clock_history_add(struct clock_history *clock, struct host_state *state, int64_t now_ns,
 		       const struct record *record)
 {
@@ -39,6 +69,10 @@ void clock_history_add(struct clock_history *clock, struct host_state *state, in
 
 	if (step)
 		note_step(clock, now_ns, step);
+	if (record->type == &clock_rate_type)
+		note_rate(clock, now_ns, (const void *)record);
+	if (record->type == &host_ntp_type)
+		note_ntp(clock, (const void *)record);
 	if (!source)
 		return;
 	/* The state found at start holds from the header, and may be given again later on. */
@@ -51,4 +85,5 @@ void clock_history_add(struct clock_history *clock, struct host_state *state, in
 void clock_history_finish(struct clock_history *clock, int64_t duration_ns)
 {
 	close_period(clock, duration_ns);
+	hold_rate(clock, duration_ns);
 }

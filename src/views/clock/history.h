@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The clocksources that a run had, and the steps of its clock. */
+/* The clocksources that a run had, and the steps and rate of its clock. */
 #ifndef VIEWS_CLOCK_HISTORY_H
 #define VIEWS_CLOCK_HISTORY_H
 
@@ -19,6 +19,11 @@ struct clock_history {
 	struct source_period first[SOURCES_KEPT], latest, slowest;
 	int64_t periods, largest_step_ns;
 	struct series slow_ns, steps;
+	struct series bent_ns; /* with the rate beyond what is usual */
+	bool bent;
+	int64_t rate_until_ns;
+	struct num worst_rate_ppb, worst_error_ns, synchronised;
+	struct text64 worst_setter;
 };
 
 /* state is where the current clocksource is followed. */

@@ -32,6 +32,8 @@ static struct figure_value read_figure(const struct digest *digest, const struct
 		return (struct figure_value){ value / (double)digest->duration_ns };
 	case FIGURE_PPM:
 		return (struct figure_value){ value / SHARE_WHOLE };
+	case FIGURE_PPB:
+		return (struct figure_value){ value / 1000 };
 	case FIGURE_CALL_RATE:
 		return (struct figure_value){ value,
 					      lost / fmin(digest_seconds(digest), PEAK_SECONDS) };
@@ -45,9 +47,13 @@ static struct figure_value read_figure(const struct digest *digest, const struct
 static const char *unit_of(enum figure_kind kind)
 {
 	static const char *const units[] = {
-		[FIGURE_DURATION] = "ns",	   [FIGURE_AMOUNT] = "count",
-		[FIGURE_EVENTS] = "per_second",	   [FIGURE_TIME] = "share",
-		[FIGURE_CALL_RATE] = "per_second", [FIGURE_PPM] = "share",
+		[FIGURE_DURATION] = "ns",
+		[FIGURE_AMOUNT] = "count",
+		[FIGURE_EVENTS] = "per_second",
+		[FIGURE_TIME] = "share",
+		[FIGURE_CALL_RATE] = "per_second",
+		[FIGURE_PPM] = "share",
+		[FIGURE_PPB] = "ppm",
 	};
 
 	return units[kind];

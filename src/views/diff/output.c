@@ -21,6 +21,7 @@ struct text512 show_measured(const char *unit, double value)
 		return format_text("%s", show_elapsed((int64_t)fmin(value, 9e18)).text);
 	return format_text("%s%s", show_figure(value).text,
 			   same_text(unit, "ns")	   ? " ns"
+			   : same_text(unit, "ppm")	   ? " ppm"
 			   : same_text(unit, "per_second") ? "/s"
 							   : "");
 }

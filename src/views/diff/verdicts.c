@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Rules that fail now and did not before, or that fail worse. */
 #include <math.h>
+#include <string.h>
 
 #include "record/listed_probes.h"
 #include "views/diff/compare.h"
@@ -176,7 +177,11 @@ static bool had_probe(const struct digest *digest, const char *name)
 {
 	for (const struct rule *const *rule = rules_for(digest->header); *rule; rule++)
 		if (same_text((*rule)->name, name))
-			return !(*rule)->signal || header_signal(digest->header, (*rule)->signal);
+			return (!(*rule)->signal ||
+				header_signal(digest->header, (*rule)->signal)) &&
+			       (!(*rule)->rests_on ||
+				hash_map_find(&digest->topics, (*rule)->rests_on->name,
+					      strlen((*rule)->rests_on->name)));
 	return true;
 }
 

@@ -11,7 +11,8 @@ enum figure_kind {
 	FIGURE_EVENTS,	 /* of things that do, so their rate is what counts */
 	FIGURE_TIME,	 /* nanoseconds of the run */
 	FIGURE_CALL_RATE,
-	FIGURE_PPM,
+	FIGURE_PPM, /* a share */
+	FIGURE_PPB, /* a clock's rate, of either sign */
 };
 
 struct figure {
@@ -21,7 +22,7 @@ struct figure {
 	const char *measure; /* or the one that counts the same events, and knows those unseen */
 };
 
-#define FIGURES 17
+#define FIGURES 21
 
 extern const struct figure figures[FIGURES];
 
