@@ -31,14 +31,14 @@ def stop_afterwards(guest):
 
 
 def in_background(name, command):
-    return f"{command} </dev/null >{name}.log 2>&1 & echo $! >{name}.pid\n"
+    return f": >{name}.log; {command} </dev/null >>{name}.log 2>&1 & echo $! >{name}.pid\n"
 
 
 def server(offset_ms=0, ppm=0, jump_ms=0):
     """True time is this far ahead of the clock, and gains this much. JUMP moves it on."""
     command = f"ip netns exec peer timeserver {offset_ms} {ppm} {jump_ms}"
     wait = "until grep -qs listening server.log; do sleep 0.05; done\n"
-    return "rm -f server.log\n" + in_background("server", command) + wait
+    return in_background("server", command) + wait
 
 
 JUMP = "kill -USR1 $(cat server.pid)\n"
@@ -51,9 +51,25 @@ def chrony(program):
 def chronyd(*directives, name="chronyd", options="", poll=-2, source=SERVER):
     """`poll` is the logarithm of the seconds between two questions to the server."""
     lines = [f"server {source} minpoll {poll} maxpoll {poll} iburst", "port 0", "cmdport 0"]
-    lines += ["bindcmdaddress /", f"pidfile /run/{name}-own.pid", *directives]
+    lines += [f"bindcmdaddress /run/{name}/socket", f"pidfile /run/{name}-own.pid", *directives]
     program = chrony("usr/sbin/chronyd")
-    return in_background(name, f"{program} -d -u root {options} {shlex.join(lines)}")
+    command = f"{program} -d -u root {options} {shlex.join(lines)}"
+    return f"mkdir -p -m 700 /run/{name}\n" + in_background(name, command)
+
+
+def chronyc(command, name="chronyd"):
+    return f"{chrony('usr/bin/chronyc')} -h /run/{name}/socket {command}\n"
+
+
+def synchronised(name="chronyd", within=0.001):
+    """Wait until chronyd has a source, and less than this many seconds left to correct."""
+    return (
+        f"until {chronyc(f'waitsync 1 {within}', name).strip()} &>/dev/null; do sleep 0.1; done\n"
+    )
+
+
+def logged(name, words, times=1):
+    return f"until [ $(grep -c '{words}' {name}.log) -ge {times} ]; do sleep 0.1; done\n"
 
 
 def timesyncd(source=SERVER):
@@ -67,7 +83,7 @@ def timesyncd(source=SERVER):
         printf %s {shlex.quote(settings)} >/etc/systemd/timesyncd.conf
         grep -q ^systemd-timesync: /etc/passwd || echo {account} >>/etc/passwd
         rm -rf /var/lib/systemd/timesync
-    """ + in_background("timesyncd", f"LD_LIBRARY_PATH={library} {program}")
+    """ + in_background("timesyncd", f"SYSTEMD_LOG_LEVEL=debug LD_LIBRARY_PATH={library} {program}")
 
 
 def ntpd(source=SERVER):

@@ -2,7 +2,8 @@
 /*
  * clockset (ACTION NUMBER)...
  * Steps by nanoseconds: clock_settime, settimeofday, adjtimex. Steering: frequency (ppm),
- * tick (us), slew (us), pll (us), status (bits), read. And date (seconds), sleep (ms).
+ * tick (us), slew (us), pll (us), status (bits), tai (s), read.
+ * And date (seconds), sleep (ms), await-slew (0: until some process has called adjtime()).
  */
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -41,11 +42,21 @@ static struct timex request_for(const char *action, int64_t value)
 		return (struct timex){ .modes = ADJ_STATUS | ADJ_OFFSET | ADJ_NANO | ADJ_TIMECONST,
 				       .status = STA_PLL | STA_UNSYNC | STA_FREQHOLD,
 				       .offset = (long)value * 1000 };
+	if (is(action, "tai"))
+		return (struct timex){ .modes = ADJ_TAI, .constant = (long)value };
 	if (is(action, "status"))
 		return (struct timex){ .modes = ADJ_STATUS | ADJ_MAXERROR, .status = (int)value };
 	if (!is(action, "read"))
 		errx(2, "there is no action %s", action);
 	return (struct timex){ 0 };
+}
+
+static void await_slew(void)
+{
+	for (struct timex state = { 0 }; !state.offset; usleep(10000)) {
+		state.modes = ADJ_OFFSET_SS_READ;
+		MUST(adjtimex(&state));
+	}
 }
 
 int main(int argc, char **argv)
@@ -59,6 +70,8 @@ int main(int argc, char **argv)
 
 		if (is(*job, "sleep")) {
 			usleep(value * 1000);
+		} else if (is(*job, "await-slew")) {
+			await_slew();
 		} else if (is(*job, "date")) {
 			set_to(*job, value * NSEC_PER_SEC);
 		} else if (is(*job, "clock_settime") || is(*job, "settimeofday")) {

@@ -10,7 +10,6 @@ const struct figure figures[] = {
 	{ "slow_ns", "time without the vDSO", FIGURE_TIME },
 	{ "delta_ns", "largest step", FIGURE_DURATION, "clock.setting" },
 	{ "steps", "steps", FIGURE_EVENTS, "clock.setting" },
-	{ "total_ns", "sum of steps", FIGURE_DURATION, "clock.setting" },
 	{ "rate_ppb", "rate", FIGURE_PPB },
 	{ "slew_ns", "slew", FIGURE_DURATION },
 	{ "max_error_ns", "error bound", FIGURE_DURATION },

@@ -22,7 +22,7 @@ struct figure {
 	const char *measure; /* or the one that counts the same events, and knows those unseen */
 };
 
-#define FIGURES 21
+#define FIGURES 20
 
 extern const struct figure figures[FIGURES];
 
