@@ -60,6 +60,8 @@ def test_a_tsc_that_is_rejected_while_out_of_use_is_no_longer_advised(under):
     verdict = run.verdict(RULES[1], result="fail")
     assert "tuned (pid 7)" in verdict["reason"] and "deep idle states" in verdict["reason"]
     assert "echo" not in verdict["remedy"] and "max_cstate" in verdict["remedy"]
+    remedy = judge(switch("tsc", "hpet"), rejected).verdict(RULES[0])["remedy"]
+    assert remedy.startswith("Find out why tuned (pid 7) switched it. The kernel will not trust")
 
 
 def test_an_unbound_tsc_is_not_advised_from_the_list_at_start():

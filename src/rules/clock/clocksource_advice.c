@@ -97,6 +97,12 @@ void advise_on_clocksource(const struct clock_source *host, char **remedy)
 		append(remedy, " The hypervisor's own clock is safe across migration: " SWITCH_TO,
 		       paravirtual);
 	} else if (!is_on_offer(host, "tsc")) {
+		/* Whatever chose this one would do so again after the reboot. */
+		if (same_text(host->chosen_by, "sysfs") ||
+		    same_text(host->chosen_by, "parameter")) {
+			advise_on_choice(host, slow, remedy);
+			append(remedy, " ");
+		}
 		advise_without_tsc(host, remedy);
 	} else {
 		advise_on_choice(host, slow, remedy);

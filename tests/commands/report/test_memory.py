@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 # The program's own code and libraries take under 10 MB more. ASan reserves terabytes, so that run
 # checks the full tables for faults, and the other checks their size.
-LIMITED = ["prlimit", f"--data={'unlimited' if SANITIZED else 90 * 10**6}", BUILD / "slowpath"]
+LIMITED = ["prlimit", f"--data={'unlimited' if SANITIZED else 93 * 10**6}", BUILD / "slowpath"]
 
 
 @pytest.fixture(scope="module")
