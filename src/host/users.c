@@ -3,9 +3,12 @@
 #include "host/users.h"
 
 #include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "bpf/timens.h"
+#include "host/mounts.h"
 #include "host/tree.h"
 #include "util/hash_map.h"
 
@@ -35,17 +38,57 @@ static void read_names(FILE *users)
 	}
 }
 
+/* The device and directory that a process has at /, from the heap; or NULL. */
+static char *root_mount_of(const char *process)
+{
+	FILE *mounts = tree_open("", "/proc/%s/mountinfo", process);
+	char *line = NULL, *root = NULL;
+	struct mount mount;
+	size_t size = 0;
+
+	if (!mounts)
+		return NULL;
+	while (!root && getline(&line, &size, mounts) > 0)
+		if (parse_mount(line, &mount) && !strcmp(mount.point, "/"))
+			root = xasprintf("%u %s", mount.device, mount.root);
+	free(line);
+	fclose(mounts);
+	return root;
+}
+
+static bool shares_inits_root(void)
+{
+	char *own = root_mount_of("self"), *inits = root_mount_of("1");
+	bool same = own && same_text(own, inits);
+
+	free(own);
+	free(inits);
+	return same;
+}
+
+/* A container's own file gives the host's uids other names. */
+static FILE *open_hosts_users(void)
+{
+	static int root_is_hosts = -1;
+	struct stat pid_ns;
+	FILE *users;
+
+	if (stat("/proc/self/ns/pid", &pid_ns) || pid_ns.st_ino != INITIAL_PID_NS)
+		return NULL;
+	users = tree_open("/proc/1/root", "/etc/passwd");
+	if (!users && root_is_hosts < 0)
+		root_is_hosts = shares_inits_root();
+	return users || !root_is_hosts ? users : tree_open("/", "/etc/passwd");
+}
+
 const char *user_name(uid_t uid)
 {
-	/* In a container that shares the host's pids, only init's files are the host's. */
-	FILE *users = tree_open("/proc/1/root", "/etc/passwd");
+	FILE *users = open_hosts_users();
 	const char *name;
 	struct stat now;
 
 	if (!users)
-		users = tree_open("/", "/etc/passwd");
-	if (!users)
-		return NULL;
+		return uid ? NULL : "root";
 	if (!fstat(fileno(users), &now) && !is_unchanged(&now)) {
 		read_names(users);
 		last_read = now;

@@ -24,8 +24,8 @@ def test_k3_two_writers_compete_and_a_reader_does_not(guest, attach):
         guest,
         """
         cp $(command -v clockset) host-ntp; cp host-ntp boxed-ntp; cp host-ntp reader
-        { ./reader read 0 read 0; unshare --pid --fork ./boxed-ntp frequency -7; } &
-        ./host-ntp frequency 5 sleep 100 frequency 5
+        { ./reader read 0 await-slew 0; unshare --pid --fork ./boxed-ntp frequency -7 slew 0; } &
+        ./host-ntp frequency 5 slew 900000 await-slew 1 frequency 5
         wait $!
         """,
         f"--attach {attach} --probe clock --interval 1m",

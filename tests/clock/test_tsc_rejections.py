@@ -14,22 +14,27 @@ MARKED = "tsc: Marking TSC unstable due to "
 GUEST = f"hypervisor {INVARIANT}"
 
 
-def skew(kernel, reference="hpet", reference_ns=500 * MS, tsc_ns=512 * MS, tsc="tsc"):
-    """The lines of a failed check, from the format strings in Debian's kernels."""
-    if kernel == "7.x":
+def skew(wording, reference="hpet", reference_ns=500 * MS, tsc_ns=512 * MS, tsc="tsc"):
+    """The lines of a failed check, from the format strings in Debian's kernels.
+
+    The wordings are cycles (5.10), nsec (6.1), skewed (6.12 and 6.18) and interval (7.x).
+    """
+    if wording == "interval":
         lines = [
             f"clocksource: Marking clocksource {tsc} unstable due to frequency skew",
             f"clocksource: Watchdog    {reference:>20} interval: {reference_ns:16}ns",
             f"clocksource: Clocksource {tsc:>20} interval: {tsc_ns:16}ns",
         ]
         return [*lines, MARKED + "clocksource watchdog"]
-    wd, cs = ("", "") if kernel == "5.10" else (f"wd_nsec: {reference_ns} ", f"cs_nsec: {tsc_ns} ")
+    wd, cs = (
+        ("", "") if wording == "cycles" else (f"wd_nsec: {reference_ns} ", f"cs_nsec: {tsc_ns} ")
+    )
     lines = [
         f"{WATCHDOG} Marking clocksource '{tsc}' as unstable because the skew is too large:",
         f"{PADDED}'{reference}' {wd}wd_now: 5c1e07 wd_last: 4a0211 mask: ffffffff",
         f"{PADDED}'{tsc}' {cs}cs_now: 1f00a3c1 cs_last: 1e00a3c1 mask: ffffffffffffffff",
     ]
-    if kernel in ("6.12", "6.18"):
+    if wording == "skewed":
         gap = tsc_ns - reference_ns
         lines.append(
             f"{PADDED}Clocksource '{tsc}' skewed {gap} ns ({gap // MS} ms) over watchdog"
@@ -72,8 +77,8 @@ def examine(root, lines, clocksources="hpet acpi_pm", prefix="[  812.100000] ", 
 @pytest.mark.parametrize(
     ("lines", "words"),
     [
-        (skew("5.10"), "skewed against hpet."),
-        *((skew(k), "against hpet by 12 ms") for k in ("6.1", "6.12", "6.18", "7.x")),
+        (skew("cycles"), "skewed against hpet."),
+        *((skew(k), "against hpet by 12 ms") for k in ("nsec", "skewed", "interval")),
         (OLD_DELAY, "no skew: it gave up because its reads of the TSC and acpi_pm were delayed"),
         (NEW_DELAY, "its reference clock were delayed, the last by 1 ms"),
     ],
@@ -92,12 +97,12 @@ def test_in_a_guest_the_watchdog_does_not_prove_the_tsc_bad(tmp_path, lines, wor
         (WARP, INVARIANT, "out_of_step_at_boot", "5,012 cycles", "off and on"),
         (WARP, GUEST, "out_of_step_at_boot", "out of step", "move the guest"),
         (CPUS_APART, GUEST, "out_of_step", "out of step", "Do not force"),
-        ([*skew("6.1"), AHEAD], GUEST, "out_of_step", "out of step", "Do not force"),
-        (skew("6.12"), INVARIANT, "skew", "cannot tell which", "update the firmware"),
-        (skew("6.1", tsc_ns=900 * SECOND), INVARIANT, "skew", "cannot tell which", "firmware"),
-        (skew("6.1", "acpi_pm", 0, 3 * SECOND), INVARIANT, "skew", "stalled", "tsc=nowatchdog"),
-        (skew("6.1", "refined-jiffies"), INVARIANT, "skew", "timer interrupts", "the HPET"),
-        (skew("7.x", tsc_ns=200 * MS), "", "skew", "likely culprit", "frequency scaling"),
+        ([*skew("nsec"), AHEAD], GUEST, "out_of_step", "out of step", "Do not force"),
+        (skew("skewed"), INVARIANT, "skew", "cannot tell which", "update the firmware"),
+        (skew("nsec", tsc_ns=900 * SECOND), INVARIANT, "skew", "cannot tell which", "firmware"),
+        (skew("nsec", "acpi_pm", 0, 3 * SECOND), INVARIANT, "skew", "stalled", "tsc=nowatchdog"),
+        (skew("nsec", "refined-jiffies"), INVARIANT, "skew", "timer interrupts", "the HPET"),
+        (skew("interval", tsc_ns=200 * MS), "", "skew", "likely culprit", "frequency scaling"),
         (OLD_DELAY, INVARIANT, "delayed_read", "not proven bad", "SMI"),
         ([MARKED + "TSC halts in idle"], "", "halts_in_idle", "deep idle", "max_cstate=1"),
         ([MARKED + "TSC halt in AMD C1E"], "", "halts_in_idle", "C1E", "Turn C1E off"),
@@ -118,7 +123,7 @@ def test_each_cause_has_its_own_remedy(tmp_path, lines, flags, cause, meaning, a
 @pytest.mark.parametrize("parameter", ["tsc=reliable", "tsc=nowatchdog"])
 @pytest.mark.parametrize("flags", [GUEST, INVARIANT])
 def test_a_parameter_that_had_no_effect_is_not_advised_again(tmp_path, parameter, flags):
-    lines = skew("5.10", "refined-jiffies", tsc="tsc-early")
+    lines = skew("cycles", "refined-jiffies", tsc="tsc-early")
     verdict = examine(tmp_path, lines, flags=flags, cmdline=f"ro {parameter}")
     assert f"{parameter}, which had no effect on tsc-early" in verdict["reason"]
     assert "tsc=" not in verdict["remedy"] and "5.4" in verdict["remedy"]
@@ -129,7 +134,7 @@ def test_a_rejected_tsc_that_is_still_listed_is_not_advised(tmp_path):
 
 
 def test_doctor_reads_a_rejection_that_fails_nothing(tmp_path):
-    tree = Tree(tmp_path, "kvm-clock hpet", flags=GUEST, log="\n".join(skew("6.1", "kvm-clock")))
+    tree = Tree(tmp_path, "kvm-clock hpet", flags=GUEST, log="\n".join(skew("nsec", "kvm-clock")))
     assert "skewed against kvm-clock by 12 ms" in " ".join(tree.text().split())
 
 
@@ -148,10 +153,12 @@ def test_the_first_rejection_is_read_from_any_log(tmp_path):
     """Whatever the wording, the prefix, the lines in between, and a later rejection."""
     rng = random.Random(1)
     for _ in range(60):
-        kernel = rng.choice(["6.1", "6.12", "7.x"])
+        wording = rng.choice(["nsec", "skewed", "interval"])
         reference = rng.choice(["hpet", "acpi_pm", "kvm-clock", "hyperv_clocksource_tsc_page"])
         reference_ms, tsc_ms = rng.sample(range(1, 1000), 2)
-        lines = skew(kernel, reference, reference_ms * MS, tsc_ms * MS) + skew(kernel, "xen", 1, 2)
+        lines = skew(wording, reference, reference_ms * MS, tsc_ms * MS) + skew(
+            wording, "xen", 1, 2
+        )
         for line in rng.choices(HARMLESS, k=8):
             lines.insert(rng.randrange(len(lines)), line)
         prefix = rng.choice(["", "[1.5] ", "<4>[ 9.000001] ", "Jan 02 03:04:05 db kernel: "])
@@ -165,7 +172,7 @@ def test_a_damaged_log_still_gives_a_verdict(tmp_path):
     rng = random.Random(2)
     for _ in range(60):
         lines = []
-        for line in rng.choice([skew("6.12"), skew("7.x"), OLD_DELAY, NEW_DELAY, WARP]):
+        for line in rng.choice([skew("skewed"), skew("interval"), OLD_DELAY, NEW_DELAY, WARP]):
             at = rng.randrange(len(line))
             junk = rng.choice(["", "9" * 30, "-", "'", "\x1b[2J", "\udcff", "%s", "x" * 600])
             lines.append(line[:at] + junk + line[at + rng.choice([0, 1, 200]) :])

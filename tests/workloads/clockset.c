@@ -3,7 +3,8 @@
  * clockset (ACTION NUMBER)...
  * Steps by nanoseconds: clock_settime, settimeofday, adjtimex. Steering: frequency (ppm),
  * tick (us), slew (us), pll (us), status (bits), tai (s), read.
- * And date (seconds), sleep (ms), await-slew (0: until some process has called adjtime()).
+ * And date (seconds), sleep (ms), await-slew (0 until an adjtime() slew is under way, 1 until none
+ * is).
  */
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -51,11 +52,14 @@ static struct timex request_for(const char *action, int64_t value)
 	return (struct timex){ 0 };
 }
 
-static void await_slew(void)
+static void await_slew(bool end)
 {
-	for (struct timex state = { 0 }; !state.offset; usleep(10000)) {
-		state.modes = ADJ_OFFSET_SS_READ;
+	for (;; usleep(10000)) {
+		struct timex state = { .modes = ADJ_OFFSET_SS_READ };
+
 		MUST(adjtimex(&state));
+		if (!state.offset == end)
+			return;
 	}
 }
 
@@ -71,7 +75,7 @@ int main(int argc, char **argv)
 		if (is(*job, "sleep")) {
 			usleep(value * 1000);
 		} else if (is(*job, "await-slew")) {
-			await_slew();
+			await_slew(value);
 		} else if (is(*job, "date")) {
 			set_to(*job, value * NSEC_PER_SEC);
 		} else if (is(*job, "clock_settime") || is(*job, "settimeofday")) {

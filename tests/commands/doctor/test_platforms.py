@@ -144,6 +144,31 @@ def test_k8_the_offset_from_the_hypervisor(offset, error, synchronized, result, 
     assert report.status == (result == "fail")
 
 
+def test_a_ptp_device_among_others_goes_by_its_stable_name(tmp_path):
+    tree = guest_tree(tmp_path, f"tsc {PLATFORMS['hyperv']}")
+    tree.write("sys/class/ptp/ptp0/clock_name", "mlx5_ptp")
+    tree.write("sys/class/ptp/ptp1/clock_name", "hyperv")
+    assert "refclock PHC /dev/ptp_hyperv poll" in tree.report().verdict("time-sync")["remedy"]
+    assert "/dev/ptp1" not in tree.text()
+
+
+def test_vmclock_is_followed_as_tai(tmp_path):
+    tree = guest_tree(tmp_path, "tsc kvm-clock")
+    tree.write("sys/class/ptp/ptp0/clock_name", "vmclock0")
+    remedy = tree.report().verdict("time-sync")["remedy"]
+    assert '"refclock PHC /dev/ptp0 poll 3 dpoll -2 tai"' in remedy and "leapsectz" in remedy
+    assert "modprobe" not in tree.text()
+
+
+def test_an_ena_clock_that_chronyd_follows_is_recognised(tmp_path):
+    tree = guest_tree(tmp_path, "tsc kvm-clock")
+    tree.write("sys/class/ptp/ptp0/clock_name", "ena-ptp-05")
+    tree.link("dev/ptp_ena", "ptp0")
+    tree.process(40, "chronyd", files=["/dev/ptp0"])
+    verdict = tree.report().verdict("time-sync")
+    assert "chronyd (pid 40) follows /dev/ptp_ena" in verdict["reason"] and "remedy" not in verdict
+
+
 def test_hostile_names_stay_inert_in_doctor(tmp_path):
     name = 'a"\x1b[2J\nFAIL\udcff'
     tree = Tree(tmp_path, "tsc")

@@ -7,7 +7,7 @@ import time
 
 import pytest
 from support import live
-from support.kernels import native_only, needs
+from support.kernels import native_only, needs, one_kernel
 from support.live import CLOCKSOURCE
 from support.records import slowpath
 
@@ -114,6 +114,15 @@ def test_top_shows_a_slow_clocksource_its_victims_and_a_queue(guest):
     top.shows(r"eth0:0 +[\d,]+( +<?\d+%){4} +[1-9][^\n]* 100 / 50 us / 20 ms")
     guest.run(f"echo hpet > {CLOCKSOURCE}")
     top.shows(r"Clocksource hpet: SLOW.*udpload +[\d,]+ +[\d.]+% +[\d,]+ clocksource .*tsc -> hpet")
+
+
+@one_kernel
+def test_top_shows_a_wrong_rate_and_who_set_it(guest):
+    live.restore_clock(guest)
+    top = Terminal(guest, "--probe clock --interval 200ms")
+    top.shows(r"Clocksource tsc: reads stay in the vDSO; rate \+0.000 ppm\n.*None\.")
+    guest.run("clockset tick 9167")
+    top.shows("Clock runs at -83,300 ppm, by clockset. Clocksource tsc")
 
 
 @native_only
