@@ -9,6 +9,8 @@ rules:
   # Other processes are worth a look, but stop no deploy.
   - rule: vdso-fallbacks
     severity: warn
+  - rule: time-sync
+    max_error: 1s
   - rule: clock-steps
     max_step: 10ms
     allowed: [chronyd]

@@ -8,12 +8,14 @@
 #include "host/clock.h"
 
 #define MARK_TRIES 5
+/* Half the round trip to the first source, and the dispersion: beyond any that is in use. */
+#define MOST_DISTANCE_NS NSEC_PER_SEC
 /* The kernel reaches a rate by alternating between two multipliers, which are this close. */
 #define MULTIPLIER_STEP_PPB 1000
 
-struct rate_mark mark_rate(void)
+struct rate_mark mark_clocks(void)
 {
-	struct rate_mark mark = { .error_ns = INT64_MAX, .state = read_timex() };
+	struct rate_mark mark = { .error_ns = INT64_MAX };
 
 	for (int try = 0; try < MARK_TRIES; try++) {
 		int64_t before_ns = clock_ns(CLOCK_MONOTONIC_RAW),
@@ -26,6 +28,14 @@ struct rate_mark mark_rate(void)
 		mark.raw_ns = before_ns + half_ns;
 		mark.lead_ns = now_ns - mark.raw_ns;
 	}
+	return mark;
+}
+
+struct rate_mark mark_rate(void)
+{
+	struct rate_mark mark = mark_clocks();
+
+	mark.state = read_timex();
 	return mark;
 }
 
@@ -110,8 +120,14 @@ void estimate_remainder(struct clock_rate *rate, const struct timex_state *state
 			const struct hash_map *daemons, int64_t slewed_ns)
 {
 	int64_t estimate_ns = state->timex.esterror * NSEC_PER_USEC;
+	/* The bound starts from the estimate plus the distance to the source, and then grows. */
+	double least_age_s =
+		(double)(state->timex.maxerror * NSEC_PER_USEC - estimate_ns - MOST_DISTANCE_NS) /
+		KERNEL_SLEW_PPB;
 	const struct host_time_daemon *running = daemon_of(daemons, &rate->process);
 
+	slewed_ns =
+		MAX(magnitude(slewed_ns), llround(least_age_s * fabs((double)rate->set_ppb.value)));
 	if (running)
 		rate->outside_pid_ns = running->outside_pid_ns;
 	if (same_text(rate->cause, "pll") || same_text(rate->cause, "slew")) {
@@ -122,6 +138,6 @@ void estimate_remainder(struct clock_rate *rate, const struct timex_state *state
 	 * needs. */
 	if (running && rate->cause && !state->error && estimate_ns < NO_ERROR_BOUND_NS &&
 	    magnitude(rate->set_ppb.value) - KERNEL_SLEW_PPB <= 2 * estimate_ns &&
-	    magnitude(slewed_ns) <= 2 * estimate_ns)
-		rate->remaining_ns = NUM(MAX(0, estimate_ns - magnitude(slewed_ns)));
+	    slewed_ns <= 2 * estimate_ns)
+		rate->remaining_ns = NUM(MAX(0, estimate_ns - slewed_ns));
 }

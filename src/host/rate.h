@@ -14,6 +14,8 @@ struct rate_mark {
 };
 
 struct rate_mark mark_rate(void);
+/* The same without the state, and so without a system call. */
+struct rate_mark mark_clocks(void);
 /* Sleeps, if need be, so that the mark is at least this long after the other. */
 struct rate_mark mark_rate_after(const struct rate_mark *from, int64_t least_ns);
 

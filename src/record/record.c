@@ -117,13 +117,14 @@ void record_accumulate(struct record *total, const struct record *record)
 		const struct field *field = &record->type->fields[i];
 		struct num *sum = field_in(total, field), *part = field_in(record, field);
 
-		if (!(field->flags & (SUM | PEAK)))
+		if (!(field->flags & (SUM | PEAK | LATEST)))
 			continue;
 		if (field->kind == FIELD_HISTOGRAM)
 			histogram_add(field_in(total, field), field_in(record, field));
 		else if (part->known && field->flags & SUM)
 			*sum = NUM(add_clamped(sum->value, part->value));
-		else if (part->known && (!sum->known || part->value > sum->value))
+		else if (part->known &&
+			 (field->flags & LATEST || !sum->known || part->value > sum->value))
 			*sum = *part;
 	}
 }

@@ -49,6 +49,7 @@ enum field_flags {
 	PEAK = 1 << 3,		 /* the interval's highest value */
 	STARTS_PROCESS = 1 << 4, /* it is the first member of a struct process */
 	STARTS_QUEUE = 1 << 5,	 /* and of a struct queue */
+	LATEST = 1 << 6,	 /* a number of which a total has the latest value */
 };
 
 struct field {
@@ -167,7 +168,7 @@ void record_free(void *record);
 void record_keep(void *slot, const struct record *record);
 void record_free_at(void *slot);
 
-/* Add one record's SUM and PEAK fields to a copy of another of its type. */
+/* Add one record's SUM, PEAK and LATEST fields to a copy of another of its type. */
 void record_accumulate(struct record *total, const struct record *record);
 
 /* The type and KEY fields as a string from the heap. */

@@ -108,6 +108,12 @@ def test_an_old_recording_shows_the_effective_rate_and_cannot_pass_a_policy(unde
     assert under(RULE).verdict(RULE)["result"] == "unknown"
 
 
+def test_a_total_of_adjustments_has_the_latest_rate():
+    adjust = {"type": "clock.adjust", "count": 1} | CHRONYD
+    text = recording(adjust | {"rate_ppb": 5}, adjust | {"rate_ppb": 9000 * PPM}, adjust)
+    assert "3 adjustments, rate +9,000 ppm" in slowpath("report", "-", stdin=text.encode()).stdout
+
+
 def test_numbers_of_any_size_are_survived():
     rng = random.Random(7)
     sizes = [0, 1, -1, 10**9, 2**63 - 1, -(2**63)]

@@ -2,7 +2,7 @@
 """time-sync, and clock-steering by the times of the calls."""
 
 import pytest
-from clock.samples import CHRONYD, TIMESYNCD, TOOL, at, judged, ntp, running, step
+from clock.samples import CHRONYD, TIMESYNCD, TOOL, at, judged, ntp, rate, running, step
 from support.records import MS, SECOND
 
 RULE = "time-sync"
@@ -28,6 +28,8 @@ UPDATED = {"updated_by": "chronyd", "updated_ns": 0}
         ([running(CHRONYD), ntp(0), step(2, SECOND, CHRONYD)], "pass", "fail"),
         ([running(CHRONYD), ntp(0, **UPDATED, update_gap_ns=250 * MS)], "fail", "fail"),
         ([running(CHRONYD), ntp(0, **UPDATED, update_gap_ns=SECOND)], "pass", "pass"),
+        ([running(CHRONYD), ntp(0), rate(1, 10_000, TOOL)], "unknown", "unknown"),
+        ([running(CHRONYD), ntp(0), rate(1, 10_000, CHRONYD)], "pass", "pass"),
         ([running(TIMESYNCD), ntp(0, offset_ns=-300 * MS)], "pass", "fail"),
         ([running(TIMESYNCD), ntp(0, unfounded="stepped")], "unknown", "unknown"),
         (

@@ -87,11 +87,15 @@ def test_chronyd_slews_an_hour_away_at_8_percent(lab):
 
 
 @one_kernel
-def test_a_daemon_that_is_killed_in_a_slew_leaves_the_rate_wrong(lab):
-    lab.run(daemon.server(offset_ms=600) + daemon.chronyd("rtcsync"))
-    lab.run(
-        daemon.synchronised(within=1) + "kill -KILL $(cat chronyd.pid); rm /run/chronyd-own.pid"
-    )
+def test_a_daemon_that_hangs_or_is_killed_in_a_slew_leaves_the_rate_wrong(lab):
+    lab.run(daemon.server(offset_ms=80) + daemon.chronyd("rtcsync", poll=0))
+    lab.run("clockset await-tick 10100; kill -STOP $(cat chronyd.pid)")
+    try:
+        hung = examine(lab)
+    finally:
+        lab.run("kill -KILL $(cat chronyd.pid); rm /run/chronyd-own.pid")
+    assert "it has hung" in hung.verdict("clock-rate", result="fail")["reason"]
+    assert hung.verdict("time-sync")["result"] != "pass"
     assert examine(lab).verdict("clock-rate")["result"] == "fail"
 
 

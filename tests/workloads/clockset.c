@@ -2,9 +2,9 @@
 /*
  * clockset (ACTION NUMBER)...
  * Steps by nanoseconds: clock_settime, settimeofday, adjtimex. Steering: frequency (ppm),
- * tick (us), slew (us), pll (us), status (bits), tai (s), read.
- * And date (seconds), sleep (ms), await-slew (0 until an adjtime() slew is under way, 1 until none
- * is).
+ * tick (us), slew (us), pll (us), status (bits), tai (s), read. And date (seconds), sleep (ms).
+ * await-tick (us) waits for a tick at least that long; await-slew 0 waits until an adjtime() slew
+ * is under way, and await-slew 1 until none is.
  */
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -63,6 +63,12 @@ static void await_slew(bool end)
 	}
 }
 
+static void await_tick(long least_us)
+{
+	for (struct timex state = { 0 }; state.tick < least_us; usleep(10000))
+		MUST(adjtimex(&state));
+}
+
 int main(int argc, char **argv)
 {
 	struct utsname system;
@@ -76,6 +82,8 @@ int main(int argc, char **argv)
 			usleep(value * 1000);
 		} else if (is(*job, "await-slew")) {
 			await_slew(value);
+		} else if (is(*job, "await-tick")) {
+			await_tick(value);
 		} else if (is(*job, "date")) {
 			set_to(*job, value * NSEC_PER_SEC);
 		} else if (is(*job, "clock_settime") || is(*job, "settimeofday")) {

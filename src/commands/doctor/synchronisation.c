@@ -21,6 +21,7 @@
 #define CLOCK_OF_DESCRIPTOR(fd) ((clockid_t)(~(unsigned int)(fd) << 3 | 3))
 #define OFFSET_TRIES 9
 #define RATE_SPAN_NS (50 * NSEC_PER_MSEC)
+#define MOST_WATCHING_NS (5 * NSEC_PER_SEC)
 /* Since 2017. TAI was 10 s ahead when leap seconds began, so a lower offset has not been set. */
 #define USUAL_TAI_OFFSET_NS (37 * NSEC_PER_SEC)
 #define LEAST_TAI_OFFSET_NS (10 * NSEC_PER_SEC)
@@ -43,6 +44,29 @@ struct ptp_scan {
 	int clocks;
 };
 
+static bool same_settings(const struct timex *a, const struct timex *b)
+{
+	return set_rate_ppb(a) == set_rate_ppb(b) && a->esterror == b->esterror;
+}
+
+/* A daemon that hangs in a fast correction leaves an estimate that still seems to explain it. */
+static void watch_correction(struct clock_rate *rate, const struct rate_mark *from,
+			     const struct hash_map *daemons)
+{
+	struct rate_mark now = *from;
+
+	while (rate->remaining_ns.known && magnitude(rate->set_ppb.value) > USUAL_RATE_PPB &&
+	       now.raw_ns - from->raw_ns < MOST_WATCHING_NS) {
+		now = mark_rate_after(&now, RATE_SPAN_NS);
+		rate->remaining_ns = (struct num){ 0 };
+		if (!same_settings(&from->state.timex, &now.state.timex)) {
+			estimate_remainder(rate, &from->state, daemons, 0);
+			return;
+		}
+		estimate_remainder(rate, &from->state, daemons, now.lead_ns - from->lead_ns);
+	}
+}
+
 static void scan_kernel_state(struct host_scan *scan, const struct hash_map *daemons)
 {
 	struct rate_mark from = mark_rate(), to = mark_rate_after(&from, RATE_SPAN_NS);
@@ -51,6 +75,8 @@ static void scan_kernel_state(struct host_scan *scan, const struct hash_map *dae
 
 	infer_setter(&rate, daemons);
 	estimate_remainder(&rate, &to.state, daemons, 0);
+	if (same_text(rate.cause, "tick"))
+		watch_correction(&rate, &to, daemons);
 	if (to.state.error)
 		scan_omit(scan, "the NTP state", "adjtimex failed: %s", strerror(to.state.error));
 	else

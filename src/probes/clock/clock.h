@@ -73,7 +73,8 @@ struct rate {
 	bool slewed_by_pll;
 	int64_t slewing_ns;
 	int64_t stepped_ns; /* what is left of the steps that no daemon made */
-	struct num lead_at_estimate_ns;
+	int64_t lead_at_estimate_ns;
+	bool estimated; /* since the mark, as far as was seen */
 };
 
 struct continuity_state {

@@ -44,7 +44,7 @@ static void start_span(struct rate *rate, const struct rate_mark *mark)
 	rate->mark = *mark;
 	rate->set_since_ns = host_clock_ns(CLOCK_BOOTTIME);
 	rate->moved_ns = 0;
-	rate->changed = false;
+	rate->changed = rate->estimated = false;
 	rate->peak_ppb = rate->set_ppb;
 	keep_actor(&rate->peak_setter, rate->setter);
 }
@@ -84,7 +84,8 @@ void rate_note_step(struct probe_run *run, const struct clock_step *step)
 
 void rate_note_estimate(struct probe_run *run)
 {
-	rate_of(run)->lead_at_estimate_ns = (struct num){ 0 };
+	rate_of(run)->lead_at_estimate_ns = mark_clocks().lead_ns;
+	rate_of(run)->estimated = true;
 }
 
 static void name_setter(struct probe_run *run, struct clock_rate *record)
@@ -179,11 +180,10 @@ void rate_report(struct probe_run *run, const struct rate_mark *mark)
 		keep_actor(&rate->peak_setter, NULL);
 	}
 	name_setter(run, &record);
-	if (!rate->lead_at_estimate_ns.known ||
-	    mark->state.timex.esterror != rate->mark.state.timex.esterror)
-		rate->lead_at_estimate_ns = NUM(mark->lead_ns);
+	if (!rate->estimated && mark->state.timex.esterror != rate->mark.state.timex.esterror)
+		rate->lead_at_estimate_ns = mark->lead_ns;
 	estimate_remainder(&record, &mark->state, &clock->daemons.running,
-			   mark->lead_ns - rate->lead_at_estimate_ns.value);
+			   mark->lead_ns - rate->lead_at_estimate_ns);
 	count_down_steps(rate, &record, mark);
 	report(run, &record);
 	start_span(rate, mark);
@@ -194,6 +194,7 @@ void rate_start(struct probe_run *run, const struct rate_mark *mark)
 	struct rate *rate = rate_of(run);
 
 	rate->set_ppb = mark->state.error ? 0 : set_rate_ppb(&mark->state.timex);
+	rate->lead_at_estimate_ns = mark->lead_ns;
 	start_span(rate, mark);
 }
 

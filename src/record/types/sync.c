@@ -46,10 +46,9 @@ const struct host_time_daemon *daemon_of(const struct hash_map *daemons,
 	return NULL;
 }
 
-struct text512 keeper_name(const struct process *process, struct num outside_pid_ns)
+const char *outside_words(struct num outside_pid_ns)
 {
-	return format_text("%s%s", actor_name(process).text,
-			   outside_pid_ns.value ? " outside slowpath's pid namespace" : "");
+	return outside_pid_ns.value ? " outside slowpath's pid namespace" : "";
 }
 
 static const struct field rate_fields[] = {
@@ -120,8 +119,8 @@ static void describe_rate(const struct record *record, FILE *out)
 	if (rate->cause)
 		fprintf(out, ", set %s", rate_route(rate));
 	if (rate->process.pid.known)
-		fprintf(out, "%s by %s", rate->inferred.value ? ", probably" : "",
-			keeper_name(&rate->process, rate->outside_pid_ns).text);
+		fprintf(out, "%s by %s%s", rate->inferred.value ? ", probably" : "",
+			process_name(&rate->process).text, outside_words(rate->outside_pid_ns));
 	if (rate->slew_ns.value)
 		fprintf(out, "; %s is still to be slewed", show_duration(rate->slew_ns.value).text);
 }
@@ -233,7 +232,7 @@ static void describe_daemon(const struct record *record, FILE *out)
 		fprintf(out, "%s has ended", process_name(&daemon->process).text);
 	else
 		fprintf(out, "%s is running%s", actor_name(&daemon->process).text,
-			daemon->outside_pid_ns.value ? " outside slowpath's pid namespace" : "");
+			outside_words(daemon->outside_pid_ns));
 }
 
 const struct record_type host_time_daemon_type = {

@@ -84,8 +84,8 @@ const struct host_time_daemon *daemon_named(const struct hash_map *daemons, cons
 const struct host_time_daemon *daemon_of(const struct hash_map *daemons,
 					 const struct process *process);
 
-/* actor_name(), and whether slowpath's pid namespace hides it. */
-struct text512 keeper_name(const struct process *process, struct num outside_pid_ns);
+/* Words to follow a process's name, or "". */
+const char *outside_words(struct num outside_pid_ns);
 
 /* chronyd keeps the bounds up to date even where it leaves the clock marked as unsynchronised. */
 bool has_error_bound(const struct host_ntp *ntp);

@@ -19,7 +19,6 @@ enum {
 
 struct steering_process {
 	struct clock_adjust *totals;
-	struct num rate_ppb;
 	int64_t first_ns, last_ns;
 	bool timed; /* those are the times of its calls, and not of their intervals' ends */
 };
@@ -67,8 +66,6 @@ static void observe(void *context, const struct record *record)
 	}
 	writer->last_ns =
 		adjust->last_change_ns.known ? adjust->last_change_ns.value : record->time_ns;
-	if (adjusted_rate_ppb(adjust).known)
-		writer->rate_ppb = adjusted_rate_ppb(adjust);
 }
 
 static bool same_program(const struct process *a, const struct process *b)
@@ -110,9 +107,13 @@ static void name_writer(char **reason, const struct steering_process *writer)
 	if (process->cgroup && !same_text(process->cgroup, "/") && !process->unit &&
 	    !process->container)
 		append(reason, " in %s", process->cgroup);
-	append(reason, " made %s", show_counted(writer->totals->count.value, "adjustment").text);
-	if (writer->rate_ppb.known)
-		append(reason, ", last to %s", show_ppm(writer->rate_ppb.value).text);
+	append(reason, " made %s",
+	       show_counted(writer->totals->changes.value ?: writer->totals->count.value,
+			    "adjustment")
+		       .text);
+	if (adjusted_rate_ppb(writer->totals).known)
+		append(reason, ", last to %s",
+		       show_ppm(adjusted_rate_ppb(writer->totals).value).text);
 	append(reason, ".");
 }
 

@@ -23,14 +23,14 @@ static struct finding *add_rate_finding(struct evaluation *evaluation,
 
 static void name_setter(struct finding *finding, const struct clock_rate *rate, const char *route)
 {
-	struct text512 name = keeper_name(&rate->process, rate->outside_pid_ns);
+	struct text512 name = format_text("%s%s", actor_name(&rate->process).text,
+					  outside_words(rate->outside_pid_ns));
 
 	if (!rate->process.pid.known)
 		append(&finding->reason, " It was set %s, and slowpath did not see by whom.",
 		       route);
 	else if (rate->inferred.value)
-		append(&finding->reason,
-		       " It was set %s before slowpath looked, probably by %s, the time daemon that would.",
+		append(&finding->reason, " It was set %s before slowpath looked, probably by %s.",
 		       route, name.text);
 	else
 		append(&finding->reason, " It was set %s by %s.", route, name.text);

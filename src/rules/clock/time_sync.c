@@ -31,6 +31,7 @@ struct time_sync_state {
 	struct clock_source *source;
 	struct host_ntp *ntp;
 	struct host_ptp *ptp;
+	struct clock_rate *rate;
 	struct host_state daemons;
 	struct clock_step *step; /* a daemon's latest */
 	int64_t steps;
@@ -70,6 +71,8 @@ static void observe(void *context, const struct record *record)
 		note_ntp(state, (const void *)record);
 	else if (record->type == &host_ptp_type && !(state->ptp && state->ptp->followed.value))
 		record_keep(&state->ptp, record);
+	else if (record->type == &clock_rate_type)
+		record_keep(&state->rate, record);
 	else if (record->type == &host_time_daemon_type)
 		state_apply(&state->daemons, record);
 	else if (step && is_time_daemon(step->process.comm))
@@ -91,7 +94,8 @@ static struct keeper find_keeper(const struct time_sync_state *state)
 
 	if (daemon)
 		return (struct keeper){ daemon->process.comm,
-					keeper_name(&daemon->process, daemon->outside_pid_ns) };
+					format_text("%s%s", process_name(&daemon->process).text,
+						    outside_words(daemon->outside_pid_ns)) };
 	if (updater && !is_time_daemon(updater) && is_synchronised(state->ntp))
 		return (struct keeper){ updater, format_text("%s", updater) };
 	return (struct keeper){ 0 };
@@ -163,6 +167,25 @@ static bool check_steps(const struct time_sync_state *state, const struct keeper
 	return state->steps > 1 || stepped_last;
 }
 
+static bool is_bent(const struct clock_rate *rate)
+{
+	return rate && magnitude(rate->set_ppb.value) > USUAL_RATE_PPB;
+}
+
+/* The kernel widens the bound by 500 ppm, however fast the clock really runs away. */
+static void doubt_if_running_away(const struct clock_rate *rate, struct finding *finding)
+{
+	if (finding->result != RESULT_PASS || !is_bent(rate) ||
+	    (is_time_daemon(rate->process.comm) &&
+	     (rate->remaining_ns.known || !rate->inferred.value)))
+		return;
+	conclude(finding, RESULT_UNKNOWN, "rate");
+	append(&finding->reason,
+	       " But the clock is set to run at %s, which that bound does not allow for.",
+	       show_ppm(rate->set_ppb.value).text);
+	append(&finding->remedy, "See clock-rate.");
+}
+
 /* Returns whether the daemon has given no bound. */
 static bool check_unsynchronised(const struct time_sync_state *state, const struct keeper *keeper,
 				 struct finding *finding)
@@ -176,6 +199,14 @@ static bool check_unsynchronised(const struct time_sync_state *state, const stru
 		append(&finding->reason,
 		       "%s runs, but has not marked the clock as synchronised (chronyd does so only with rtcsync).",
 		       keeper->name.text);
+		return true;
+	}
+	if (is_bent(state->rate) && is_time_daemon(state->rate->process.comm)) {
+		conclude(finding, RESULT_FAIL, "slewing");
+		append(&finding->reason,
+		       "%s has not synchronised the clock, and is slewing it at %s.",
+		       keeper->name.text, show_ppm(state->rate->rate_ppb.value).text);
+		append(&finding->remedy, "See clock-rate.");
 		return true;
 	}
 	if (ntp->unfounded && ntp->max_error_ns.value < NTPD_START_UP_BOUND_NS) {
@@ -255,6 +286,7 @@ static struct finding *check_daemon(const struct time_sync_state *state,
 	else if (!check_steps(state, &keeper, finding) &&
 		 !check_unsynchronised(state, &keeper, finding))
 		check_bound(state, &keeper, finding, evaluation_end_ns(evaluation));
+	doubt_if_running_away(state->rate, finding);
 	return finding;
 }
 
@@ -282,6 +314,7 @@ static void release(void *context)
 	record_free(state->source);
 	record_free(state->ntp);
 	record_free(state->ptp);
+	record_free(state->rate);
 	record_free(state->step);
 	state_release(&state->daemons);
 }
