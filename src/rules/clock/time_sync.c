@@ -150,7 +150,7 @@ static bool check_steps(const struct time_sync_state *state, const struct keeper
 		same_text(state->ntp->unfounded, "stepped") ||
 		(state->step && !has_error_bound(state->ntp) && same_text(keeper->comm, "ntpd"));
 
-	if (state->steps > 1) {
+	if (state->step && state->steps > 1) {
 		conclude(finding, RESULT_FAIL, "stepping");
 		append(&finding->reason, "%s keeps stepping the clock: %s times, the last by %s.",
 		       keeper->name.text, show_count(state->steps).text,
