@@ -24,7 +24,8 @@ BPF_OPTIONS = -target bpf -mcpu=v3 -O2 -g $(WARNINGS) -D__TARGET_ARCH_x86 -I. \
 
 SOURCES := $(shell find src -name '*.c' | sort)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+# The guard is an object of its own, so that no command that traces can enforce anything.
+BPF_SOURCES := $(filter-out bpf/guard.bpf.c,$(wildcard bpf/*.bpf.c))
 
 ifndef V
 MAKEFLAGS += --silent
@@ -44,10 +45,12 @@ $(BUILD)/%.o: %.c Makefile
 	$(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/src/probes/embedded.o: $(BUILD)/bpf/typed.o $(BUILD)/bpf/raw.o
+$(BUILD)/src/commands/guard/object.o: $(BUILD)/bpf/guard.o
 
 $(BUILD)/bpf/typed.o: $(BPF_SOURCES:bpf/%.c=$(BUILD)/bpf/typed/%.o)
 $(BUILD)/bpf/raw.o: $(BPF_SOURCES:bpf/%.c=$(BUILD)/bpf/raw/%.o)
-$(BUILD)/bpf/typed.o $(BUILD)/bpf/raw.o:
+$(BUILD)/bpf/guard.o: $(BUILD)/bpf/typed/guard.bpf.o $(BUILD)/bpf/typed/placing.bpf.o
+$(BUILD)/bpf/typed.o $(BUILD)/bpf/raw.o $(BUILD)/bpf/guard.o:
 	$(BPFTOOL) gen object $@ $^
 
 $(BUILD)/bpf/typed/%.o: bpf/%.c Makefile

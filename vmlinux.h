@@ -29,6 +29,10 @@ struct timespec64 {
 	long tv_nsec;
 };
 
+struct timezone {
+	int tz_minuteswest;
+};
+
 /* Processes */
 
 struct pt_regs {

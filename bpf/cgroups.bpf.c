@@ -3,7 +3,6 @@
 #include "cgroups.bpf.h"
 
 #define SCOPE_CACHE_SLOTS 512
-#define MAX_HIERARCHIES 64
 
 /*
  * Read here, because a short-lived container's cgroup is gone before the loader could look. The
@@ -21,33 +20,6 @@ static const struct cgroup_piece blank_piece;
 
 /* A cgroup is never renamed, nor its id reused. A slot holds id << 1 | in scope. */
 static volatile __u64 scope_cache[SCOPE_CACHE_SLOTS];
-
-static long look_at_hierarchy(__u32 index, struct list_walk *walk)
-{
-	struct cgrp_cset_link *link;
-	struct cgroup *cgroup;
-
-	if (!advance(walk))
-		return 1;
-	link = CONTAINER(walk->at, struct cgrp_cset_link, cgrp_link);
-	cgroup = BPF_CORE_READ(link, cgrp);
-	if (level_of(cgroup) > level_of(walk->found) ||
-	    (level_of(cgroup) == level_of(walk->found) &&
-	     hierarchy_of(cgroup) < hierarchy_of(walk->found)))
-		walk->found = cgroup;
-	return 0;
-}
-
-__noinline __u64 cgroup_placing(__u64 task_address)
-{
-	struct css_set *set = BPF_CORE_READ((struct task_struct *)task_address, cgroups);
-	struct list_head *links = (void *)set + bpf_core_field_offset(struct css_set, cgrp_links);
-	struct list_walk walk = { links, links, .found = BPF_CORE_READ(set, dfl_cgrp) };
-
-	if (!level_of(walk.found))
-		bpf_loop(MAX_HIERARCHIES, look_at_hierarchy, &walk, 0);
-	return (__u64)walk.found;
-}
 
 struct naming {
 	__u64 leaf;

@@ -41,19 +41,10 @@ static __always_inline __u64 cgroup_of(struct task_struct *task)
 
 __noinline int describe_task(__u64 task_address, struct actor *actor)
 {
-	struct task_struct *task = (void *)task_address;
-	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
-	struct pid *pid = BPF_CORE_READ(leader, thread_pid);
-	struct upid *innermost = pid_number(pid, BPF_CORE_READ(pid, level));
-
 	if (!actor)
 		return 0;
-	actor->pid = BPF_CORE_READ(task, tgid);
-	actor->ns_pid = BPF_CORE_READ(innermost, nr);
-	actor->parent_pid = BPF_CORE_READ(leader, real_parent, tgid);
-	actor->started_ns = BPF_CORE_READ(leader, start_boottime);
+	identify_task((void *)task_address, actor);
 	actor->cgroup_id = remember_cgroup(cgroup_placing(task_address));
-	BPF_CORE_READ_STR_INTO(&actor->comm, leader, comm);
 	return 0;
 }
 

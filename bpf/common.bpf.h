@@ -104,6 +104,20 @@ static __always_inline struct upid *pid_number(struct pid *pid, unsigned int lev
 	       level * bpf_core_type_size(struct upid);
 }
 
+/* All of an actor but its cgroup. */
+static __always_inline void identify_task(struct task_struct *task, struct actor *actor)
+{
+	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
+	struct pid *pid = BPF_CORE_READ(leader, thread_pid);
+	struct upid *innermost = pid_number(pid, BPF_CORE_READ(pid, level));
+
+	actor->pid = BPF_CORE_READ(task, tgid);
+	actor->ns_pid = BPF_CORE_READ(innermost, nr);
+	actor->parent_pid = BPF_CORE_READ(leader, real_parent, tgid);
+	actor->started_ns = BPF_CORE_READ(leader, start_boottime);
+	BPF_CORE_READ_STR_INTO(&actor->comm, leader, comm);
+}
+
 /* A typed pointer as a plain number. */
 static __always_inline __u64 address_of(const void *pointer)
 {

@@ -12,6 +12,7 @@ const struct subcommand subcommands[] = {
 	  command_verify },
 	{ "bench", "measure what each clock costs here", command_bench },
 	{ "tune", "show, apply or undo NAPI and epoll settings", command_tune },
+	{ "guard", "let only chosen programs change the clock or the clocksource", command_guard },
 	{ "serve", "export metrics and verdicts to Prometheus", command_serve },
 	{ "report", "show a recording as text, a web page or a Perfetto trace", command_report },
 	{ "diff", "find regressions between two recordings", command_diff },

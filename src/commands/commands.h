@@ -10,6 +10,7 @@ int command_check(int argc, char **argv);
 int command_verify(int argc, char **argv);
 int command_bench(int argc, char **argv);
 int command_tune(int argc, char **argv);
+int command_guard(int argc, char **argv);
 int command_serve(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_diff(int argc, char **argv);

@@ -28,9 +28,8 @@ static char *next_field(char **rest)
 
 bool parse_mount(char *line, struct mount *mount)
 {
-	char *device, *word;
+	char *id = next_field(&line), *device, *word;
 
-	next_field(&line);
 	next_field(&line);
 	device = next_field(&line);
 	mount->root = next_field(&line);
@@ -42,24 +41,32 @@ bool parse_mount(char *line, struct mount *mount)
 	mount->options = next_field(&line);
 	if (!device || !mount->options)
 		return false;
+	mount->id = strtoull(id, NULL, 10);
 	mount->device = strtoul(device, &device, 10) << 20;
 	mount->device |= strtoul(device + !!*device, NULL, 10);
 	return true;
 }
 
-int for_each_mount(void (*visit)(void *context, const struct mount *mount), void *context)
+bool for_each_mount_of(const char *process, mount_callback *visit, void *context)
 {
-	FILE *file = fopen("/proc/self/mountinfo", "re");
+	FILE *file = fopen(format_text("/proc/%s/mountinfo", process).text, "re");
 	struct mount mount;
 	char *line = NULL;
 	size_t size = 0;
 
 	if (!file)
-		return fail(EIO, "cannot read /proc/self/mountinfo: %s", strerror(errno));
+		return false;
 	while (getline(&line, &size, file) > 0)
 		if (parse_mount(line, &mount))
 			visit(context, &mount);
 	free(line);
 	fclose(file);
+	return true;
+}
+
+int for_each_mount(mount_callback *visit, void *context)
+{
+	if (!for_each_mount_of("self", visit, context))
+		return fail(EIO, "cannot read /proc/self/mountinfo: %s", strerror(errno));
 	return 0;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "policy/entries.h"
+#include "policy/guard.h"
 #include "probes/probe.h"
 #include "record/listed_probes.h"
 #include "rules/rule.h"
@@ -75,6 +76,7 @@ static void read_policy(struct policy_document *document, struct policy *policy)
 	const struct policy_key *version = expect_key(&members, "version");
 	const struct policy_key *entries = expect_key(&members, "rules");
 	const struct policy_key *tunings = expect_key(&members, "tune");
+	const struct policy_key *guard = expect_key(&members, "guard");
 	const struct policy_key *defaults = expect_key(&members, "defaults");
 	const struct policy_key *promises = expect_key(&members, "promises");
 
@@ -94,6 +96,12 @@ static void read_policy(struct policy_document *document, struct policy *policy)
 	policy->without_promises = is_off(promises);
 	read_list(entries, "rule: vdso-fallbacks", read_rule_entry, policy);
 	read_list(tunings, "interface: eth0", read_tuning, policy);
+	read_guard(guard, policy);
+	hash_map_for_each(struct policy_entry, entry, &policy->entries)
+		if (entry->rule == &guard_in_force_rule && entry->severity != SEVERITY_OFF &&
+		    !guard->value)
+			policy_error(document, entry->line,
+				     "guard-in-force needs a guard section to compare with");
 	hash_map_for_each(struct policy_entry, entry, &policy->entries)
 		if (entry->rule == &tune_drift_rule && entry->severity != SEVERITY_OFF &&
 		    !hash_map_size(&policy->tunings))

@@ -66,28 +66,33 @@ static struct cgroup *cgroup_of(const struct attachment *bpf, struct hash_map *p
 	return known;
 }
 
-struct process process_of(const struct attachment *bpf, struct hash_map *cgroup_paths,
-			  const struct actor *actor)
+struct process process_without_cgroup(const struct actor *actor)
 {
-	/* Then v2 has it in the root, and the v1 path tells only whose it is. */
-	bool on_v1 = actor->cgroup_id >> CGROUP_HIERARCHY_SHIFT;
-	const struct cgroup *cgroup;
-
-	if (!actor->pid)
-		return (struct process){ 0 };
-	cgroup = cgroup_of(bpf, cgroup_paths, actor->cgroup_id, 0);
 	return (struct process){
 		.pid = NUM(actor->pid),
 		.ns_pid = NUM_IF(actor->ns_pid && actor->ns_pid != actor->pid, actor->ns_pid),
 		.parent_pid = NUM_IF(actor->parent_pid, actor->parent_pid),
 		.started_ns = NUM(actor->started_ns),
 		.comm = actor->comm,
-		.cgroup = !cgroup ? NULL
-			  : on_v1 ? "/"
-				  : cgroup->path,
-		.unit = cgroup ? cgroup->unit : NULL,
-		.container = cgroup ? cgroup->container : NULL,
 	};
+}
+
+struct process process_of(const struct attachment *bpf, struct hash_map *cgroup_paths,
+			  const struct actor *actor)
+{
+	struct process process = process_without_cgroup(actor);
+	const struct cgroup *cgroup;
+
+	if (!actor->pid)
+		return (struct process){ 0 };
+	cgroup = cgroup_of(bpf, cgroup_paths, actor->cgroup_id, 0);
+	if (!cgroup)
+		return process;
+	/* For a v1 cgroup, v2 has it in the root, and the path tells only whose it is. */
+	process.cgroup = actor->cgroup_id >> CGROUP_HIERARCHY_SHIFT ? "/" : cgroup->path;
+	process.unit = cgroup->unit;
+	process.container = cgroup->container;
+	return process;
 }
 
 void add_actor_details(struct process *process, const struct actor_details *details)

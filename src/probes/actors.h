@@ -7,6 +7,7 @@
 #include "probes/attach.h"
 #include "util/hash_map.h"
 
+struct process process_without_cgroup(const struct actor *actor);
 struct process process_of(const struct attachment *bpf, struct hash_map *cgroup_paths,
 			  const struct actor *actor);
 

@@ -141,7 +141,7 @@ static int try_fentry(struct features *features)
 	return link < 0 ? -link : close(link);
 }
 
-static bool ftrace_is_off(void)
+bool ftrace_is_off(void)
 {
 	char *enabled = read_text("/proc/sys/kernel/ftrace_enabled");
 	bool off = same_text(enabled, "0");

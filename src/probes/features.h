@@ -32,6 +32,9 @@ bool features_has(struct features *features, struct kernel_module *module, const
 char *features_obstacle(struct features *features, struct kernel_module *module,
 			const char *section);
 
+/* Whether the sysctl silences fentry and LSM programs now. */
+bool ftrace_is_off(void);
+
 /* Once programs have failed to load: report a cause that holds for them all, or return 0. */
 int explain_lockdown(void);
 int explain_old_kernel(void);

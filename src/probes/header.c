@@ -7,6 +7,7 @@
 
 #include "bpf/arch.h"
 #include "host/files.h"
+#include "probes/guard/pins.h"
 #include "probes/probe.h"
 #include "record/json.h"
 #include "record/listed_probes.h"
@@ -104,6 +105,7 @@ struct header *make_header(const struct session_options *options, const struct p
 	header.duration_ns = NUM_IF(options->duration_ns, options->duration_ns);
 	header.interval_ns = NUM(options->interval_ns);
 	header.scope = describe_scope(&options->scope, NULL);
+	header.sees_guard = NUM(guard_would_be_seen());
 	header.probes = json_object_new_object();
 	for (size_t i = 0; i < run_count; i++)
 		json_object_object_add(header.probes, runs[i].probe->name,

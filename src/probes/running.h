@@ -5,6 +5,7 @@
 
 #include "host/command.h"
 #include "probes/attach.h"
+#include "probes/guard/watch.h"
 #include "probes/session_ops.h"
 #include "util/hash_map.h"
 
@@ -21,6 +22,7 @@ struct session {
 	struct event_base *loop;
 	struct hash_map wakeups, cgroup_paths;
 	struct command command;
+	struct guard_watch guard;
 
 	const struct event_header *event; /* the one being handled */
 	int events_left;

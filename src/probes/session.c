@@ -172,6 +172,7 @@ static void close_session(struct session *session)
 	if (session->barrier_value >= 0)
 		close(session->barrier_value);
 	detach(&session->bpf);
+	guard_watch_close(&session->guard);
 	free_cgroup_paths(&session->cgroup_paths);
 	if (!session->ops->loop)
 		event_base_free(session->loop);
@@ -201,6 +202,7 @@ static int begin(struct session *session)
 	struct header *header = make_header(session->options, session->runs, session->run_count);
 
 	report_losses(session, false);
+	guard_watch_open(&session->guard);
 	session_emit(session, &header->record);
 	session->began_ns = session->flushed_ns = session->restated_ns = header->record.time_ns;
 	record_free(header);
@@ -209,6 +211,7 @@ static int begin(struct session *session)
 	for (struct probe_run *run = session->runs; run < session->runs + session->run_count; run++)
 		if (run->probe->start)
 			run->probe->start(run);
+	guard_watch_start(session);
 	report_matches(session);
 	session_note_error(session, sink_flush(session->sink));
 	if (session->ops->began && !session->error)

@@ -159,6 +159,7 @@ void session_flush_probes(struct session *session, bool last)
 			run->probe->flush(run, last);
 		run->restating = false;
 	}
+	guard_watch_flush(session, last);
 	session->shared->interval++;
 	report_losses(session, true);
 	trim_cgroup_paths(&session->bpf, &session->cgroup_paths);

@@ -3,6 +3,7 @@
 #include "record/types/bench.h"
 #include "record/types/clock.h"
 #include "record/types/clocksource.h"
+#include "record/types/guard.h"
 #include "record/types/host.h"
 #include "record/types/names.h"
 #include "record/types/napi.h"
@@ -26,6 +27,7 @@ const struct record_type *const record_types[] = {
 	TIMENS_RECORD_TYPES,
 	NAPI_RECORD_TYPES,
 	STAMP_RECORD_TYPES,
+	GUARD_RECORD_TYPES,
 	PROMISE_RECORD_TYPES,
 	BENCH_RECORD_TYPES,
 	TUNE_RECORD_TYPES,

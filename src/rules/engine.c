@@ -190,7 +190,7 @@ static int begin(struct engine *engine, const struct header *header)
 {
 	const struct rule *const *chosen = engine->chosen ? engine->chosen : rules_for(header);
 
-	if (engine->policy && chosen == doctor_rules)
+	if (engine->policy && !engine->chosen && chosen == doctor_rules)
 		return fail(
 			EINVAL,
 			"the recording is from doctor, which a policy cannot judge; drop --policy");

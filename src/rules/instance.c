@@ -25,6 +25,8 @@ static bool keeps_built_in(const struct policy *policy, const struct rule *rule)
 			return false;
 	if (rule == &tune_drift_rule)
 		return hash_map_size(&policy->tunings);
+	if (rule == &guard_in_force_rule)
+		return guards_anything(&policy->guard);
 	return !rule->on_request &&
 	       !(rule->is_promise ? policy->without_promises : policy->without_defaults);
 }
@@ -75,8 +77,10 @@ struct rule_instance *make_instances(const struct rule *const *chosen, const str
 				all[(*count)++].entry = *entry;
 		find_exceptions(all + first, *count - first);
 	}
-	for (size_t i = 0; i < *count; i++)
+	for (size_t i = 0; i < *count; i++) {
 		all[i].tunings = &written->tunings;
+		all[i].policy = written;
+	}
 	return all;
 }
 

@@ -13,6 +13,7 @@
 struct rule_instance {
 	struct policy_entry entry;
 	const struct hash_map *tunings; /* the policy's */
+	const struct policy *policy;	/* an empty one if there is none */
 	const struct rule_instance **exceptions;
 	size_t exception_count;
 

@@ -6,6 +6,7 @@
 #include "record/record.h"
 #include "record/scope.h"
 #include "record/tuning.h"
+#include "record/types/guard.h"
 #include "util/hash_map.h"
 
 #define MAX_PARAMETERS 4
@@ -60,10 +61,11 @@ struct policy_entry {
 
 struct policy {
 	char *path;
-	struct hash_map entries;		 /* of struct policy_entry, in the file's order */
-	struct hash_map tunings;		 /* of struct tuning, in the file's order */
+	struct hash_map entries; /* of struct policy_entry, in the file's order */
+	struct hash_map tunings; /* of struct tuning, in the file's order */
+	struct guard_lists guard;
 	bool without_defaults, without_promises; /* leave out the rules that it does not name */
-	struct hash_map texts;			 /* owns what entries and tunings point to */
+	struct hash_map texts;			 /* owns what the rest points to */
 };
 
 struct policy_entry built_in_entry(const struct rule *rule);

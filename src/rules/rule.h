@@ -63,14 +63,16 @@ struct rule {
 	size_t state_size;
 	bool keeps_instance;
 	void (*observe)(void *state, const struct record *record);
-	void (*evaluate)(void *state, struct evaluation *evaluation); /* at least one finding */
-	void (*release)(void *state);				      /* may be NULL */
+	void (*evaluate)(
+		void *state,
+		struct evaluation *evaluation); /* at least one finding, if it has a subject */
+	void (*release)(void *state);		/* may be NULL */
 };
 
 /* For a state whose first member is a pointer to the rule's instance, which the engine sets. */
 #define INSTANCE_IN(state_type) .state_size = sizeof(state_type), .keeps_instance = true
 
-extern const struct rule vdso_fallbacks_rule, tune_drift_rule;
+extern const struct rule vdso_fallbacks_rule, tune_drift_rule, guard_in_force_rule;
 
 extern const struct rule *const rules[];	/* ends with NULL */
 extern const struct rule *const verify_rules[]; /* the kernel's promises alone */

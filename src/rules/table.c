@@ -20,6 +20,7 @@ const struct rule *const rules[] = {
 	&timens_offsets_rule,
 	&stamp_collisions_rule,
 	&tune_drift_rule,
+	&guard_in_force_rule,
 	/* The kernel's own promises. */
 	PROMISE_RULES,
 	NULL,
@@ -28,7 +29,7 @@ const struct rule *const rules[] = {
 const struct rule *const verify_rules[] = { PROMISE_RULES, NULL };
 
 extern const struct rule clocksource_state_rule, clock_rate_state_rule, time_sync_state_rule,
-	irq_suspension_ready_rule, fully_examined_rule;
+	irq_suspension_ready_rule, guard_state_rule, fully_examined_rule;
 
 const struct rule *const doctor_rules[] = {
 	&clocksource_state_rule,
@@ -36,6 +37,7 @@ const struct rule *const doctor_rules[] = {
 	&time_sync_state_rule,
 	&timens_consistent_rule,
 	&irq_suspension_ready_rule,
+	&guard_state_rule,
 	&fully_examined_rule,
 	NULL,
 };

@@ -52,8 +52,9 @@ static void print_group(const char *title, bool on_request, bool is_promise)
 void print_rule_reference(void)
 {
 	print_group("Judged unless a policy has \"defaults: off\"", false, false);
-	print_group("Judged if a policy names them (tune-drift: if it has a tune section)", true,
-		    false);
+	print_group(
+		"Judged if a policy names them (tune-drift and guard-in-force: if it has their section)",
+		true, false);
 	print_group("The kernel's promises, judged unless a policy has \"promises: off\"", false,
 		    true);
 	puts("Every entry also takes severity: fail (the default), warn or off.\n"
@@ -103,6 +104,9 @@ void print_policy(const struct policy *policy)
 		print_entry(entry);
 	hash_map_for_each(struct tuning, tuning, &policy->tunings)
 		print_tuning(tuning);
+	for (enum guard_action action = 0; action < GUARD_ACTIONS; action++)
+		if (policy->guard.callers[action])
+			print_line("  guard: %s", show_permission(&policy->guard, action).text);
 	printf("  Other built-in rules are %s, and the kernel's promises are %s.\n",
 	       policy->without_defaults ? "off" : "on", policy->without_promises ? "off" : "on");
 }

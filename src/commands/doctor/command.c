@@ -6,6 +6,7 @@
 #include "commands/doctor/facts.h"
 #include "commands/doctor/scan.h"
 #include "host/workloads.h"
+#include "policy/load.h"
 #include "probes/probe.h"
 #include "rules/engine.h"
 #include "util/text.h"
@@ -21,6 +22,11 @@ static const struct option_spec input_specs[] = {
 
 static const struct option_spec root_specs[] = {
 	{ "root", 0, "DIR", "examine a copy of another host's sys and proc", parse_text, 0, true },
+	{ 0 },
+};
+
+static const struct option_spec policy_specs[] = {
+	{ "policy", 0, "FILE", "require this policy's guard to be in force", parse_text, 0 },
 	{ 0 },
 };
 
@@ -58,7 +64,8 @@ static enum exit_status examine(const char *root, const struct run_options *opti
 	int error;
 
 	fact_output_init(&text);
-	engine_init(&engine, doctor_rules, NULL, NULL, open_outputs(&outputs, options, &text.sink));
+	engine_init(&engine, doctor_rules, options->policy, NULL,
+		    open_outputs(&outputs, options, &text.sink));
 	error = options->input ? run_into(options, &engine.sink, &outputs)
 			       : scan(root, options, &engine.sink, &outputs);
 	status = error ? EXIT_CANNOT_RUN : engine_exit_status(&engine);
@@ -67,10 +74,32 @@ static enum exit_status examine(const char *root, const struct run_options *opti
 	return status;
 }
 
+/* The rest of a policy is about what a host does over time, which is for check to judge. */
+static enum exit_status examine_under(const char *path, const char *root,
+				      struct run_options options)
+{
+	enum exit_status status = EXIT_CANNOT_RUN;
+	struct policy *policy = policy_load(path);
+
+	if (!policy)
+		return EXIT_CANNOT_RUN;
+	options.policy = &(struct policy){ .path = policy->path, .guard = policy->guard };
+	if (options.output && same_file(path, options.output))
+		log_error("-o would overwrite the policy; name another file");
+	else if (!guards_anything(&policy->guard))
+		log_error(
+			"%s has no guard section, which is all that doctor reads of a policy; slowpath check judges the rest",
+			path);
+	else
+		status = examine(root, &options);
+	policy_free(policy);
+	return status;
+}
+
 int command_doctor(int argc, char **argv)
 {
 	struct run_options options = { 0 };
-	const char *root = "";
+	const char *root = "", *policy = NULL;
 	struct command_line line = {
 		.name = "doctor",
 		.usage = "[OPTIONS]",
@@ -81,6 +110,7 @@ int command_doctor(int argc, char **argv)
 			(const struct option_group[]){
 				{ output_option_specs, &options },
 				{ input_specs, &options },
+				{ policy_specs, (void *)&policy },
 				{ root_specs, (void *)&root },
 				{ attach_option_specs, &options },
 				{ 0 },
@@ -97,7 +127,7 @@ int command_doctor(int argc, char **argv)
 	enum exit_status status = result < 0 ? EXIT_CANNOT_RUN : EXIT_FINE;
 
 	if (!result)
-		status = examine(root, &options);
+		status = policy ? examine_under(policy, root, options) : examine(root, &options);
 	free_run_options(&options);
 	return status;
 }

@@ -8,6 +8,7 @@
 #include "host/tree.h"
 #include "probes/header.h"
 #include "record/types/clocksource.h"
+#include "record/types/guard.h"
 #include "util/text.h"
 
 struct collector {
@@ -27,7 +28,7 @@ static bool describes_state(const struct record *record)
 		return list_has("map_full cgroup_unnamed", " ", loss->cause);
 	/* doctor reads these itself, as it must without the probe. */
 	if (record->type == &clock_source_type || record->type == &clock_rate_type ||
-	    record->type == &host_ntp_type)
+	    record->type == &host_ntp_type || record->type == &guard_state_type)
 		return false;
 	return record->type->lasts &&
 	       (record->type->views.topic || record->type == &timens_members_type);

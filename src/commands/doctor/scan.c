@@ -10,6 +10,7 @@
 #include "host/clocksource.h"
 #include "host/platform.h"
 #include "host/tree.h"
+#include "probes/guard/state.h"
 #include "record/listed_probes.h"
 #include "record/types/run.h"
 
@@ -50,6 +51,7 @@ static void name_copied_host(struct header *header, const char *root)
 		free((char *)*names[i].field);
 		*names[i].field = tree_text(root, "/proc/sys/kernel/%s", names[i].file);
 	}
+	header->sees_guard = NUM(false);
 }
 
 static void scan_clocksource(struct host_scan *scan, struct clock_source *source)
@@ -70,6 +72,15 @@ static void scan_clocksource(struct host_scan *scan, struct clock_source *source
 	}
 }
 
+static void scan_guard(struct host_scan *scan)
+{
+	struct guard_state *state = read_guard_state(NULL);
+
+	if (!same_text(state->mode, GUARD_OFF))
+		scan_emit(scan, &guard_state_type, &state->record);
+	record_free(state);
+}
+
 static void scan_parts(struct host_scan *scan, struct clock_source *source,
 		       const struct probe_trial *trial)
 {
@@ -79,6 +90,8 @@ static void scan_parts(struct host_scan *scan, struct clock_source *source,
 	scan_clocksource(scan, source);
 	scan_processes(scan, same_text(header_signal(trial->header, "timens.members"), "scan"));
 	scan_synchronisation(scan, trial);
+	if (tree_is_live(scan->root))
+		scan_guard(scan);
 	hash_map_for_each(struct record *, record, &trial->records) {
 		const struct timens_offsets *offsets = RECORD_AS(timens_offsets, *record);
 

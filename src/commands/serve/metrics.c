@@ -7,7 +7,7 @@
 
 #include "commands/serve/exposition.h"
 #include "record/listed_probes.h"
-#include "record/types/process.h"
+#include "record/types/guard.h"
 #include "util/text.h"
 
 /* The last tenth is for overflow rows, verdicts and slowpath's own health. */
@@ -37,6 +37,8 @@ void metrics_add(struct metrics *metrics, const struct record *record)
 		metrics->counters.interval_ns = metrics->header->interval_ns.value;
 		open_groups(&metrics->counters, metrics->header, false);
 	}
+	if (type == &guard_state_type)
+		series_open_group(&metrics->counters, &guard_denial_type);
 	if (series_in_row(type) || type->amends)
 		state_apply(&metrics->state, record);
 	if (series_in_row(type) && !type->lasts)

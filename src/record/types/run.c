@@ -27,6 +27,8 @@ static const struct field header_fields[] = {
 	      "the `pid`, `comm`, `cgroup`, `unit`, `container` and `interface` options given"),
 	BOOLEAN(struct header, without_descendants, 0,
 		"it was recorded by 0.1.0 with `--pid`, which then left out the processes' descendants"),
+	BOOLEAN(struct header, sees_guard, 0,
+		"slowpath could look for a guard, so a run with no `guard.state` record had none"),
 	FIELD(struct header, probes, REQUIRED,
 	      "for each probe: `attach`, its weakest mechanism; `signals`, the mechanism of each signal, or `missing` or `absent`; `limits`, what it cannot see; `refused`, why a better source was not used; `optional`, if it runs only when asked for"),
 };
@@ -75,7 +77,7 @@ static const struct field loss_fields[] = {
 	FIELD(struct loss, signals, REQUIRED | KEY,
 	      "comma-separated probes (`vdso`) or signals (`vdso.calls`) that may have lost events"),
 	FIELD(struct loss, cause, REQUIRED | KEY,
-	      "`preempted` (the kernel skipped a BPF program), `ring_full`, `map_full`, `ftrace_off` (fentry programs were silenced), `unwatched` (a hook was attached late), `traced` (a ptrace tracer may have answered clock calls), `names_flood` (too many new processes ended to name each), `log_unread` (a clocksource switch may have been undone between polls), `cgroup_unnamed` (a split may or may not be a container's), in a flight recording `history_full`, or under a filter `cgroup_unknown` and `parent_unknown`"),
+	      "`preempted` (the kernel skipped a BPF program), `ring_full`, `map_full`, `ftrace_off` (fentry programs were silenced), `unwatched` (a hook was attached late), `traced` (a ptrace tracer may have answered clock calls), `names_flood` (too many new processes ended to name each), `log_unread` (a clocksource switch may have been undone between polls), `cgroup_unnamed` (a split may or may not be a container's), `overwritten` (the guard's denials came faster than they were read), `guard_changed` (a guard came and went between polls), in a flight recording `history_full`, or under a filter `cgroup_unknown` and `parent_unknown`"),
 	COUNTER(struct loss, count, REQUIRED, "slowpath_events_lost_total", "events lost, at most"),
 };
 
@@ -102,6 +104,9 @@ static const struct loss_cause causes[] = {
 	{ "cgroup_unnamed",
 	  "some processes differ in their time offsets, in a cgroup whose name could not be read",
 	  "Run again with a shorter --interval, which makes room for the names of new cgroups." },
+	{ "overwritten", "the guard's denials came faster than they were read" },
+	{ "guard_changed", "the guard was changed more than once between two polls",
+	  "Run again while the guard is left alone." },
 	{ "cgroup_unknown", "some records have no cgroup, so the filter may or may not cover them",
 	  "Filter by --comm or --pid, or judge the whole recording." },
 	{ "parent_unknown",

@@ -19,6 +19,7 @@ struct header {
 	struct num interval_ns;
 	struct json_object *scope;
 	struct num without_descendants;
+	struct num sees_guard;
 	struct json_object *probes;
 };
 
