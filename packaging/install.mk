@@ -9,6 +9,8 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 BASHDIR ?= $(DATADIR)/bash-completion/completions
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
 
+UNITS := slowpath.service slowpath-guard.service
+
 files_in = $(sort $(shell find $(1) -type f 2>/dev/null))
 under = $(foreach file,$(3),$(file):$(2)/$(patsubst $(1)/%,%,$(file)))
 
@@ -27,12 +29,14 @@ install: all ## install under DESTDIR and PREFIX, by default /usr/local
 	for pair in $(DATA_FILES); do \
 		install -D -m 644 "$${pair%%:*}" "$(DESTDIR)$${pair#*:}" || exit; \
 	done
-	sed 's|@BINDIR@|$(BINDIR)|' packaging/systemd/slowpath.service | \
-		install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/slowpath.service"
+	for unit in $(UNITS); do \
+		sed 's|@BINDIR@|$(BINDIR)|' packaging/systemd/$$unit | \
+			install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/$$unit" || exit; \
+	done
 	packaging/man/generate $(BUILD)/slowpath "$(DESTDIR)$(MANDIR)" $(DOCDIR)
 
 uninstall: ## remove what install put there
-	rm -f "$(DESTDIR)$(BINDIR)/slowpath" "$(DESTDIR)$(UNITDIR)/slowpath.service" \
+	rm -f "$(DESTDIR)$(BINDIR)/slowpath" $(UNITS:%="$(DESTDIR)$(UNITDIR)/%") \
 		"$(DESTDIR)$(MANDIR)"/man1/slowpath.1 "$(DESTDIR)$(MANDIR)"/man[15]/slowpath-*.[15]
 	for pair in $(DATA_FILES); do rm -f "$(DESTDIR)$${pair#*:}" || exit; done
 	for own in $(INCLUDEDIR)/slowpath $(DOCDIR) $(DATADIR)/slowpath; do \

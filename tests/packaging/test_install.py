@@ -24,6 +24,7 @@ def test_install_stages_under_destdir_and_uninstall_takes_only_its_own(run, tmp_
         "bin/slowpath",
         "include/slowpath/tsc.h",
         "lib/systemd/system/slowpath.service",
+        "lib/systemd/system/slowpath-guard.service",
         "share/doc/slowpath/docs/install.md",
         "share/man/man5/slowpath-policy.5",
         "share/slowpath/grafana/slowpath.json",
@@ -111,3 +112,9 @@ def test_systemd_accepts_the_unit_and_rates_it_well(run, prefix):
     assert "slowpath" not in done.stderr
     # Exposure, out of 100. A service with no sandbox has 96.
     run("systemd-analyze", "security", "--offline=true", "--threshold=30", unit)
+
+
+def test_systemd_accepts_the_guard_s_unit(run, prefix):
+    unit = prefix / "lib/systemd/system/slowpath-guard.service"
+    done = run("systemd-analyze", "verify", "--man=no", "--recursive-errors=no", unit)
+    assert "slowpath" not in done.stderr

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """From a fresh clone to a running service. The one build serves every test here."""
 
+import json
 import os
 import pwd
 import re
@@ -53,10 +54,12 @@ def test_lintian_has_no_error_or_warning(run, work):
 @pytest.fixture(scope="module")
 def host(work):
     """A guest that runs systemd, on which dpkg has installed the package."""
-    with machines.start(kernels.suitable(["modules"])[0]) as guest:
+    with machines.start(kernels.suitable(["modules", "bpf_lsm"])[0]) as guest:
         guest.run(f"{ROOT}/tests/packaging/boot-systemd")
         # With an empty database, since reading the real one takes a guest minutes.
         guest.run(f"""
+            # As systemd does outside a container, so that a sandbox gets later mounts.
+            within mount --make-rshared /
             cp {work}/slowpath.deb /run
             mkdir /var/lib/dpkg/{{info,updates}}
             within dpkg --force-depends --install /run/slowpath.deb""")
@@ -80,6 +83,40 @@ def test_installed_from_the_clone_it_checks_and_verifies(work):
 
 def test_installed_from_the_package_it_checks_and_verifies(host):
     assert_it_checks_and_verifies(host, Path("/usr/bin/slowpath"))
+
+
+def test_the_guard_s_service_holds_through_a_reload_and_an_upgrade(host):
+    def tried():
+        step = "clocktry clock_adjtime"
+        as_unit = "within systemd-run --quiet --pipe --unit keeper $(command -v clocktry)"
+        return host.run(f"{step}; {as_unit} clock_adjtime").stdout.split()[1::2]
+
+    def since():
+        return json.loads(host.run("within slowpath guard --json").stdout.split("\n")[0])[
+            "since_ns"
+        ]
+
+    host.run("""
+        mkdir -p /etc/slowpath
+        echo '{version: 1, guard: {step_by: keeper.service}}' >/etc/slowpath/policy.yaml
+        within systemctl start slowpath-guard""")
+    assert tried() == ["denied", "ok"]
+    host.run("""
+        echo '{version: 1, guard: {step_by: keeper}}' >/etc/slowpath/policy.yaml
+        if within systemctl reload slowpath-guard; then false; fi""")
+    assert tried() == ["denied", "ok"]
+    host.run("""
+        echo '{version: 1, guard: {step_by: []}}' >/etc/slowpath/policy.yaml
+        within systemctl reload slowpath-guard""")
+    assert tried() == ["denied", "denied"]
+
+    # The upgrade loads new programs, and the guard's time in force goes on.
+    pins = "within stat -c %i /run/slowpath-guard/current"
+    before = since(), host.run(pins).stdout
+    host.run("within dpkg --force-depends --install /run/slowpath.deb")
+    assert since() == before[0] and host.run(pins).stdout != before[1]
+    host.run("within systemctl stop slowpath-guard")
+    assert tried() == ["ok", "ok"]
 
 
 # `await TEST` waits for as long as the service lives. PID is the service's, as the guest sees it.
@@ -135,7 +172,11 @@ def test_the_service_from_installing_to_purging(host):
     assert re.search(r"CapPrm:\s+0+\n", status)
 
     host.run(f"""{SERVICE}
+        echo '{{version: 1, guard: {{step_by: []}}}}' | within slowpath guard --policy -
+        clocktry clock_adjtime | grep denied
+        await "scrape | grep -q 'guard_denials_total.*clocktry.* 1'"
         within dpkg --purge slowpath
+        clocktry clock_adjtime | grep ok
         [ -z "$(PID)" ]
         dmesg | grep 'slowpath.service: Deactivated successfully'
         [ -z "$(find /etc/systemd/system /lib/systemd/system /usr/bin -name 'slowpath*')" ]""")

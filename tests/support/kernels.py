@@ -17,6 +17,7 @@ FTRACE = "/proc/sys/kernel/ftrace_enabled"
 # Each feature, with a script that succeeds on a kernel that has it.
 FEATURES = {
     "bpf_loop": in_btf("BPF_FUNC_loop"),
+    "bpf_lsm": in_btf("bpf_lsm_settime"),
     "cgroup_bpf": in_btf("cgroup_bpf_prog_query"),
     "epoll_busy_poll": in_btf("epoll_params"),
     "exec_joins_timens": """[ "$(unshare --time readlink /proc/self/ns/time)" != \
@@ -42,7 +43,7 @@ FEATURES = {
 }
 GUESTS_ONLY = {"ftrace_switch", "numbered_queues"}
 
-DEBIAN = "cgroup_bpf io_uring lockdown modules ns_last_pid"
+DEBIAN = "bpf_lsm cgroup_bpf io_uring lockdown modules ns_last_pid"
 SINCE_6_12 = "bpf_loop epoll_busy_poll exec_joins_timens"
 SINCE_6_18 = f"{SINCE_6_12} irq_suspension multigrain_stamps numbered_queues"
 
