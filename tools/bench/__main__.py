@@ -2,12 +2,13 @@
 import signal
 import sys
 
-from bench import memcached, preemption, syscalls
+from bench import guard, memcached, preemption, syscalls
 
 MEASURES = {
     "peers": syscalls.with_peers,
     "syscalls": syscalls.without_peers,
     "sustained": syscalls.sustained,
+    "guard": guard.instructions,
     "memcached": memcached.instructions,
     "preemption": preemption.losses,
     "startup": syscalls.startup,

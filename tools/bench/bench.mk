@@ -18,6 +18,6 @@ bench-native: bench-programs ## only those timed on this machine, which should b
 	tools/bench/reading
 
 bench-guest: bench-programs ## only those counted in guests
-	for measure in peers sustained memcached preemption; do tools/bench/overhead $$measure || exit; done
+	for measure in peers sustained guard memcached preemption; do tools/bench/overhead $$measure || exit; done
 
 .PHONY: bench-programs bench bench-native bench-guest

@@ -40,6 +40,27 @@ static void call_write(void)
 	MUST(write(null_device, "", 1));
 }
 
+static void call_read(void)
+{
+	MUST(read(null_device, &(char){ 0 }, 1));
+}
+
+static void call_open(void)
+{
+	close((int)MUST(open("/dev/null", O_RDONLY | O_CLOEXEC)));
+}
+
+static void call_open_to_write(void)
+{
+	close((int)MUST(open("/dev/null", O_WRONLY | O_CLOEXEC)));
+}
+
+/* It changes nothing, but checks one capability. */
+static void call_setuid(void)
+{
+	MUST(syscall(SYS_setuid, 0));
+}
+
 static void run_child(bool exec)
 {
 	int status;
@@ -91,6 +112,14 @@ static double cost_ns(const char *operation)
 		return least_ns(call_nanosleep, CALLS);
 	if (is(operation, "write"))
 		return least_ns(call_write, CALLS);
+	if (is(operation, "read"))
+		return least_ns(call_read, CALLS);
+	if (is(operation, "open"))
+		return least_ns(call_open, CALLS);
+	if (is(operation, "open_to_write"))
+		return least_ns(call_open_to_write, CALLS);
+	if (is(operation, "setuid"))
+		return least_ns(call_setuid, CALLS);
 	if (is(operation, "fork"))
 		return least_ns(call_fork, 1);
 	if (is(operation, "exec"))
@@ -103,7 +132,7 @@ static double cost_ns(const char *operation)
 
 int main(int argc, char **argv)
 {
-	null_device = (int)MUST(open("/dev/null", O_WRONLY | O_CLOEXEC));
+	null_device = (int)MUST(open("/dev/null", O_RDWR | O_CLOEXEC));
 	MUST(prctl(PR_SET_TIMERSLACK, 1));
 	for (int i = 1; i < argc; i++)
 		printf("%.1f\n", cost_ns(argv[i]));
