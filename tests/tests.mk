@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c)) $(BUILD)/workloads/with-veth
-WORKLOADS32 := $(addprefix $(BUILD)/workloads/,clockreads32 clockset32 deadlines32 hidewrite32)
+WORKLOADS32 := $(addprefix $(BUILD)/workloads/,clockreads32 clockset32 clocktry32 deadlines32 hidewrite32)
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 PYTEST := tools/venv pytest -q

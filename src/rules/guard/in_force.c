@@ -143,10 +143,10 @@ static void fail_for_lapse(const struct guard_in_force_state *state, struct eval
 	int64_t ago_ns = subtract_clamped(evaluation_end_ns(evaluation), state->lapse_ended_ns);
 
 	append(&finding->reason,
-	       "The guard was not in force until %s before the end, as this was true: %s.",
+	       "The guard works now, but had a lapse that ended %s before the run did. The flaw then was this: %s.",
 	       show_elapsed(ago_ns).text, flaw_of(state, state->lapse).text);
 	append(&finding->remedy,
-	       "That has been put right. See whether the clock was changed meanwhile.");
+	       "See who lifted or changed it, and whether the clock was changed meanwhile.");
 }
 
 static void pass(const struct guard_in_force_state *state, struct evaluation *evaluation)
