@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
 import pytest
-
 from guard.guarding import Guard
 
 

@@ -2,10 +2,9 @@
 """Who passes for an executable or a unit that a policy allows."""
 
 import pytest
+from guard.guarding import CLOCKTRY, PINS, RULE, in_cgroup
 from support import daemons, time_daemons
 from support.kernels import needs, smoke
-
-from guard.guarding import CLOCKTRY, PINS, RULE, in_cgroup
 
 pytestmark = needs("bpf_lsm")
 
@@ -96,9 +95,10 @@ def test_chronyd_keeps_time_under_a_guard(guard):
     guard.guest.afterwards(time_daemons.stop("*"))
     guard.load(f"step_by: {chronyd}, steer_by: {chronyd}, switch_by: []")
     settings = f"'server {time_daemons.SERVER} minpoll -2 maxpoll -2 iburst' 'makestep 1 3'"
+    settings += " rtcsync 'cmdport 0' 'bindcmdaddress /'"
     run = guard.check(f"""
         {time_daemons.server(offset_ms=5000)}
-        {chronyd} -u nobody {settings} rtcsync 'cmdport 0' 'bindcmdaddress /' "pidfile $PWD/chronyd.pid"
+        {chronyd} -u nobody {settings} "pidfile $PWD/chronyd.pid"
         until clocktry synchronised | grep -q ok; do sleep 0.2; done
         date -s '1 hour' || true
         {time_daemons.stop("chronyd", "server")}""")

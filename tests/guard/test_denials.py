@@ -2,11 +2,10 @@
 """What a guard denies, what it leaves alone, and what it says of each denial."""
 
 import pytest
+from guard.guarding import CLOCKTRY, NOBODY, RULE, Guard, in_cgroup
 from support import machines
 from support.kernels import needs, smoke
 from support.live import CLOCKSOURCE
-
-from guard.guarding import CLOCKTRY, NOBODY, RULE, Guard, in_cgroup
 
 pytestmark = needs("bpf_lsm")
 

@@ -2,12 +2,11 @@
 """Each way for a guard not to be in force, on a real kernel."""
 
 from commands.serve.harness import Server
+from guard.guarding import AS_NOBODY, FTRACE, NOBODY, PINS, RULE, Guard
 from support import machines
 from support.kernels import lacks, needs
 from support.live import CLOCKSOURCE
 from support.records import Recording
-
-from guard.guarding import AS_NOBODY, FTRACE, NOBODY, PINS, RULE, Guard
 
 
 def doctor_says(guard):

@@ -2,9 +2,8 @@
 """A policy's guard section, and the rule that holds recordings to it. Nothing is loaded."""
 
 import pytest
-from support.records import SECOND, judge, loss, slowpath
-
 from guard.guarding import RULE
+from support.records import SECOND, judge, loss, slowpath
 
 SECTION = "guard: {step_by: [chrony.service, /usr/sbin/chronyd], switch_by: []}\n"
 ALLOWED = "/usr/sbin/chronyd,chrony.service"

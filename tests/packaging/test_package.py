@@ -87,9 +87,8 @@ def test_installed_from_the_package_it_checks_and_verifies(host):
 
 def test_the_guard_s_service_holds_through_a_reload_and_an_upgrade(host):
     def tried():
-        step = "clocktry clock_adjtime"
-        as_unit = "within systemd-run --quiet --pipe --unit keeper $(command -v clocktry)"
-        return host.run(f"{step}; {as_unit} clock_adjtime").stdout.split()[1::2]
+        script = "clocktry clock_adjtime; within systemctl start keeper; cat /run/kept"
+        return host.run(script).stdout.split()[1::2]
 
     def since():
         return json.loads(host.run("within slowpath guard --json").stdout.split("\n")[0])[
@@ -98,6 +97,8 @@ def test_the_guard_s_service_holds_through_a_reload_and_an_upgrade(host):
 
     host.run("""
         mkdir -p /etc/slowpath
+        printf '%s\\n' [Service] Type=oneshot StandardOutput=truncate:/run/kept \\
+            "ExecStart=$(command -v clocktry) clock_adjtime" >/run/systemd/system/keeper.service
         echo '{version: 1, guard: {step_by: keeper.service}}' >/etc/slowpath/policy.yaml
         within systemctl start slowpath-guard""")
     assert tried() == ["denied", "ok"]

@@ -7,7 +7,7 @@ import subprocess
 from bench.syscalls import costs
 from bench.tracers import BUILD, print_heading, print_row
 
-OPERATIONS = ["open", "open_to_write", "read", "write", "clock_gettime", "setuid"]
+OPERATIONS = ["open", "open_to_write", "read", "write", "clock_gettime", "capable"]
 CLOCKSOURCE = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 CLOCK = "step_by: [], steer_by: []"
 EVERYTHING = f"{CLOCK}, switch_by: []"
@@ -33,5 +33,6 @@ def instructions() -> None:
     print_row("none: the call itself", *(f"{cost:,.0f}" for cost in bare))
     measure("`step_by` and `steer_by`", CLOCK)
     measure("all three lists", EVERYTHING)
+    load(CLOCK)
     with open(CLOCKSOURCE, "w"):
         measure("the same, having found an open descriptor", EVERYTHING)

@@ -55,10 +55,10 @@ static void call_open_to_write(void)
 	close((int)MUST(open("/dev/null", O_WRONLY | O_CLOEXEC)));
 }
 
-/* It changes nothing, but checks one capability. */
-static void call_setuid(void)
+/* The kernel checks one capability, and then refuses the length. */
+static void call_capable(void)
 {
-	MUST(syscall(SYS_setuid, 0));
+	syscall(SYS_sethostname, NULL, -1);
 }
 
 static void run_child(bool exec)
@@ -118,8 +118,8 @@ static double cost_ns(const char *operation)
 		return least_ns(call_open, CALLS);
 	if (is(operation, "open_to_write"))
 		return least_ns(call_open_to_write, CALLS);
-	if (is(operation, "setuid"))
-		return least_ns(call_setuid, CALLS);
+	if (is(operation, "capable"))
+		return least_ns(call_capable, CALLS);
 	if (is(operation, "fork"))
 		return least_ns(call_fork, 1);
 	if (is(operation, "exec"))

@@ -38,7 +38,8 @@ static bool warp_is_spent(void)
 static struct guard_settings *settings_for(const struct policy *policy, bool audit)
 {
 	struct guard_settings *settings = xalloc(sizeof(*settings));
-	char *path = realpath(policy->path, NULL);
+	char *path = strcmp(policy->path, "-") ? realpath(policy->path, NULL)
+					       : xstrdup("standard input");
 	struct stat root = { 0 };
 
 	stat("/", &root);

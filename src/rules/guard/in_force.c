@@ -149,13 +149,14 @@ static void fail_for_lapse(const struct guard_in_force_state *state, struct eval
 	       "See who lifted or changed it, and whether the clock was changed meanwhile.");
 }
 
-static void pass(const struct guard_in_force_state *state, struct evaluation *evaluation)
+static void pass(const struct guard_in_force_state *state, struct evaluation *evaluation,
+		 const struct guard_state *guard)
 {
 	int64_t changes = evaluation_lost(evaluation, "guard.state");
 	int64_t denials = add_clamped(state->denials, evaluation_lost(evaluation, "guard.denials"));
-	struct finding *finding = find(evaluation, RESULT_PASS, state->latest);
+	struct finding *finding = find(evaluation, RESULT_PASS, guard);
 
-	append(&finding->reason, "The guard from %s is in force", state->latest->policy ?: "?");
+	append(&finding->reason, "The guard from %s is in force", guard->policy ?: "?");
 	if (denials)
 		append(&finding->reason, ", and denied %s", show_counted(denials, "call").text);
 	append(&finding->reason, ".");
@@ -192,7 +193,7 @@ static void evaluate(void *context, struct evaluation *evaluation)
 		       guard_fault_story(state->unread).text);
 		append(&finding->remedy, "%s", guard_fault_remedy(state->unread));
 	} else if (same_text(guard->mode, GUARD_ENFORCE)) {
-		pass(state, evaluation);
+		pass(state, evaluation, guard);
 	} else {
 		append(&find(evaluation, RESULT_SKIP, guard)->reason,
 		       "The guard only audits, and no policy was given that asks for more.");
