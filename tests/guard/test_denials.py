@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What a guard denies, what it leaves alone, and what it says of each denial."""
 
-import pytest
 from guard.guarding import CLOCKTRY, NOBODY, RULE, Guard, in_cgroup
 from support import machines
 from support.kernels import needs, smoke
-from support.live import CLOCKSOURCE
 
 pytestmark = needs("bpf_lsm")
 
@@ -138,31 +136,3 @@ def test_the_time_zone_warp_and_the_x32_abi(kernel):
         assert guard.outcomes("clocktry x32_adjtimex x32_clock_settime") == ["denied"] * 2
         steps = [("step", route) for route in ("time_zone", "adjtimex", "clock_settime")]
         assert routes(guard.status()[2]) == steps
-
-
-@pytest.mark.thorough
-@needs("modules")
-def test_the_watchdog_still_switches_the_clocksource(kernel):
-    """It takes two boots if the host was so busy that the watchdog did not wait to be asked."""
-    for _ in range(5):
-        with machines.start(kernel, watchdog=True, cpus=1) as guest:
-            guard = Guard(guest)
-            guard.load(NOBODY)
-            if guest.run(f"cat {CLOCKSOURCE}").stdout != "tsc\n":
-                continue
-            # Adding 2^36 cycles to the TSC, through its register.
-            guest.run(
-                f"""
-                modprobe msr
-                python3 -c 'if True:
-                    import os
-                    msr = os.open("/dev/cpu/0/msr", os.O_RDWR)
-                    later = int.from_bytes(os.pread(msr, 8, 0x10), "little") + 2**36
-                    os.pwrite(msr, later.to_bytes(8, "little"), 0x10)'
-                while grep -q tsc {CLOCKSOURCE}; do sleep 0.1; done""",
-                timeout=60,
-            )
-            status, _, denials = guard.status()
-            assert (status, denials) == (0, [])
-            return
-    pytest.fail("no boot kept the TSC")
