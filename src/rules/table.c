@@ -32,14 +32,10 @@ extern const struct rule clocksource_state_rule, clock_rate_state_rule, time_syn
 	irq_suspension_ready_rule, guard_state_rule, fully_examined_rule;
 
 const struct rule *const doctor_rules[] = {
-	&clocksource_state_rule,
-	&clock_rate_state_rule,
-	&time_sync_state_rule,
-	&timens_consistent_rule,
-	&irq_suspension_ready_rule,
-	&guard_state_rule,
-	&fully_examined_rule,
-	NULL,
+	&clocksource_state_rule,    &clock_rate_state_rule,
+	&time_sync_state_rule,	    &timens_consistent_rule,
+	&irq_suspension_ready_rule, &guard_state_rule,
+	&fully_examined_rule,	    NULL,
 };
 
 const struct rule *const *rules_for(const struct header *header)
