@@ -117,7 +117,8 @@ def test_a_total_of_adjustments_has_the_latest_rate():
 def test_numbers_of_any_size_are_survived():
     rng = random.Random(7)
     sizes = [0, 1, -1, 10**9, 2**63 - 1, -(2**63)]
-    names = "rate_ppb error_ppb span_ns set_ppb peak_ppb moved_ns slew_ns remaining_ns".split()
+    names = [f"{name}_ppb" for name in ("rate", "error", "set", "peak")]
+    names += [f"{name}_ns" for name in ("span", "moved", "slew", "remaining")]
     for _ in range(10):
         records = [rate(n, 1, CHRONYD, **{k: rng.choice(sizes) for k in names}) for n in range(4)]
         records += [

@@ -29,6 +29,8 @@ def causes(*records, **options):
         ),
         ([step(1, 4 * SECOND, CHRONYD)], {"chronyd": "cured"}),
         ([step(1, 4 * SECOND, CHRONYD), step(4, 4 * SECOND, CHRONYD)], {"chronyd": "cured"}),
+        ([step(n, 2 * SECOND, CHRONYD) for n in (1, 2, 3)], {"chronyd": "cured"}),
+        ([step(1, 1700 * MS, CHRONYD), step(65, 2500 * MS, CHRONYD)], {"chronyd": "cured"}),
         ([step(1, SECOND, CHRONYD), step(60, -SECOND, CHRONYD)], {"chronyd": "unsteady_source"}),
         ([step(1, -3400 * SECOND), step(3, 3399 * SECOND, CHRONYD)], {"tool": "undone"}),
         (

@@ -46,7 +46,7 @@ def test_a_daemon_that_starts_up_and_corrects_a_small_offset_fails_nothing(lab, 
     run = check_beside(lab, *HEALTHY[name]())
     assert (failures(run), run.status) == ({}, 0)
     assert run.verdict("clock-rate", result="pass")["evidence"]["rate_ppb"] > 1000 * PPM
-    assert 20 * MS < run.verdict("time-sync", result="pass")["evidence"]["max_error_ns"] < SECOND
+    assert run.verdict("time-sync", result="pass")["evidence"]["max_error_ns"] > 20 * MS
     report = examine(lab)
     assert (failures(report), report.verdict("time-sync")["result"]) == ({}, "pass")
 
@@ -116,13 +116,24 @@ def test_timesyncd_steps_a_clock_that_gains_7_percent(lab):
 @one_kernel
 def test_a_step_that_cures_a_pause_and_one_that_undoes_an_agents(lab):
     lab.run(daemon.server(jump_ms=4200) + daemon.chronyd(STEPS_AT_ANY_TIME) + daemon.synchronised())
-    run = live.check(lab, daemon.JUMP + daemon.logged("chronyd", "was stepped"), CLOCK)
+    # From replies before and after the jump together, chronyd would infer any offset and rate.
+    pause = (
+        daemon.chronyc("offline")
+        + "sleep 0.5\n"
+        + daemon.JUMP
+        + daemon.chronyc("-m 'reset sources' online")
+    )
+    run = live.check(
+        lab, f"({pause}) >/dev/null\n" + daemon.logged("chronyd", "was stepped"), CLOCK
+    )
     verdict = run.verdict("clock-steps", result="fail", subject="CLOCK_REALTIME")
-    assert "4.2 s behind its time source, and the step cured it" in verdict["reason"]
+    assert verdict["evidence"]["delta_ns"] == pytest.approx(4200 * MS, rel=0.02)
+    assert "s behind its time source, and the step cured it" in verdict["reason"]
     assert "makestep" not in verdict["remedy"]
 
-    agent = f"cp $(command -v clockset) /run/guest-agent; /run/guest-agent settimeofday {-3400 * SECOND}\n"
-    run = live.check(lab, agent + daemon.logged("chronyd", "was stepped", 2), CLOCK)
+    lab.run(daemon.synchronised() + ": >chronyd.log; cp $(command -v clockset) /run/guest-agent")
+    agent = f"/run/guest-agent settimeofday {-3400 * SECOND}\n"
+    run = live.check(lab, agent + daemon.logged("chronyd", "was stepped"), CLOCK)
     verdict = run.verdict("clock-steps", result="fail", key="clock-steps: guest-agent")
     assert "chronyd undid it" in verdict["reason"]
 

@@ -2,8 +2,8 @@
 """What a guard denies, what it leaves alone, and what it says of each denial."""
 
 from guard.guarding import CLOCKTRY, NOBODY, RULE, Guard, in_cgroup
-from support import machines
-from support.kernels import needs, smoke
+from support import daemons, machines
+from support.kernels import needs, oldest_kernel, smoke
 
 pytestmark = needs("bpf_lsm")
 
@@ -136,3 +136,17 @@ def test_the_time_zone_warp_and_the_x32_abi(kernel):
         assert guard.outcomes("clocktry x32_adjtimex x32_clock_settime") == ["denied"] * 2
         steps = [("step", route) for route in ("time_zone", "adjtimex", "clock_settime")]
         assert routes(guard.status()[2]) == steps
+
+
+@needs("modules")
+@oldest_kernel
+def test_a_nics_clock_is_left_alone(kernel):
+    control = daemons.unpacked("linuxptp", "usr/sbin/phc_ctl")
+    with machines.start(kernel, devices=["e1000e,romfile="]) as guest:
+        guard = Guard(guest)
+        guest.run("modprobe e1000e")
+        guard.load(NOBODY)
+        log = guest.run(f"{control} -q /dev/ptp0 set 1000 adj 5 freq 100 2>&1").stdout
+        assert "set clock time" in log and "adjusted clock by" in log and "failed" not in log
+        assert "adjusted clock frequency" in log
+        assert guard.status()[2] == []

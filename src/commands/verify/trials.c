@@ -53,7 +53,7 @@ static const char *remedy_for(int error)
 	case EPERM:
 	case EACCES:
 	case EROFS:
-		return "Run slowpath verify as root, outside any container or sandbox.";
+		return "Run slowpath verify as root, outside any container or sandbox. With --disruptive, first lift any guard with slowpath guard --off.";
 	case ENOSPC:
 		return "Raise the sysctls user.max_net_namespaces and user.max_time_namespaces, which limit the namespaces that it can make.";
 	case EMFILE:

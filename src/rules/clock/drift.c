@@ -7,16 +7,17 @@
 
 /* Nothing that asks a time source does so faster. */
 #define LEAST_GAP_NS (200 * NSEC_PER_MSEC)
-#define MOST_SPREAD 1.5
+#define RATE_SPREAD 1.5
+#define SIZE_SPREAD 1.2
 /* Two steps that imply more than this are likelier to be two accidents. */
 #define PLAUSIBLE_RATE 0.2
 
 const char counter_remedy[] =
 	"Correct the rate at its source: look for a wrong TSC frequency with journalctl -k -b -g tsc, and for a guest that was moved to another kind of host. Until then, chronyd can correct up to 10% without steps, where ntpd and systemd-timesyncd manage 500 ppm.";
 
-static bool are_alike(double a, double b)
+static bool are_alike(double a, double b, double spread)
 {
-	return a * b > 0 && a / b < MOST_SPREAD && b / a < MOST_SPREAD;
+	return a * b > 0 && a / b < spread && b / a < spread;
 }
 
 /* The wait was timed by the clock that is wrong. */
@@ -33,14 +34,15 @@ void drift_add(struct drift *drift, const struct clock_step *step)
 	double rate = follows ? -(double)delta_ns / (double)gap_ns : 0;
 
 	/* The first step corrects an offset of any size, and a daemon's interval can change. */
-	if (!are_alike(rate, drift->latest_rate))
+	if (!are_alike(rate, drift->latest_rate, RATE_SPREAD))
 		drift->gaps = drift->waited_ns = drift->stepped_ns = 0;
 	if (follows) {
 		drift->gaps++;
 		drift->waited_ns = add_clamped(drift->waited_ns, gap_ns);
 		drift->stepped_ns = add_clamped(drift->stepped_ns, delta_ns);
 	}
-	drift->like_the_last = are_alike((double)delta_ns, (double)drift->latest_delta_ns);
+	drift->like_the_last =
+		are_alike((double)delta_ns, (double)drift->latest_delta_ns, SIZE_SPREAD);
 	drift->latest_ns = step->record.time_ns;
 	drift->latest_delta_ns = delta_ns;
 	drift->latest_rate = rate;
@@ -52,7 +54,8 @@ struct num drift_ppb(const struct drift *drift, bool by_daemon)
 	bool regular = drift->gaps > 1 || (drift->gaps && by_daemon && drift->like_the_last &&
 					   fabs(rate) < PLAUSIBLE_RATE);
 
-	return NUM_IF(regular && fabs(rate) < 10, llround(rate * 1e9));
+	/* Steps that are larger than the waits are a daemon closing in on one offset. */
+	return NUM_IF(regular && rate > -0.55 && rate < 10, llround(rate * 1e9));
 }
 
 struct text512 describe_drift(const struct drift *drift, int64_t ppb)

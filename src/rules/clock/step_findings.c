@@ -86,9 +86,9 @@ static const char *explain_daemon(struct finding *finding, const struct stepper 
 		return "unsteady_source";
 	}
 	append(&finding->reason, " The clock was %s %s its time source, and the %s cured it.",
-	       show_duration(magnitude(stepper->large ? step->delta_ns.value : stepper->net_ns))
-		       .text,
-	       step->delta_ns.value > 0 ? "behind" : "ahead of", stepper->large ? "step" : "steps");
+	       show_duration(magnitude(stepper->net_ns)).text,
+	       stepper->net_ns > 0 ? "behind" : "ahead of",
+	       stepper->sum.steps == 1 ? "step" : "steps");
 	append(&finding->remedy,
 	       "Let %s go on stepping, since a slew would leave the clock wrong for longer. Find what put the clock out: %s.",
 	       step->process.comm,
