@@ -97,11 +97,10 @@ struct clock_rate rate_between(const struct rate_mark *from, const struct rate_m
 
 void infer_setter(struct clock_rate *rate, const struct hash_map *daemons)
 {
-	/* The likeliest first: phc2sys and ptp4l often steer only a NIC's clock. */
+	/* Which daemons use each means, the likeliest first. */
 	static const char *const users[][2] = {
 		{ "tick", "chronyd sfptpd ptpd ptpd2 phc2sys ptp4l" },
-		{ "frequency",
-		  "chronyd ntpd ntp-daemon systemd-timesyn sfptpd ptpd ptpd2 phc2sys ptp4l" },
+		{ "frequency", LIKELIEST_DAEMONS },
 		{ "pll", "ntpd systemd-timesyn ntp-daemon" },
 		{ "slew", "ntpd" },
 	};

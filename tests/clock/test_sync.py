@@ -2,8 +2,8 @@
 """time-sync, and clock-steering by the times of the calls."""
 
 import pytest
-from clock.samples import CHRONYD, TIMESYNCD, TOOL, at, judged, ntp, rate, running, step
-from support.records import MS, SECOND
+from clock.samples import CHRONYD, TIMESYNCD, TOOL, at, judged, ntp, rate, recording, running, step
+from support.records import MS, SECOND, Recording, slowpath
 
 RULE = "time-sync"
 NONE = 16 * SECOND
@@ -46,6 +46,17 @@ def test_a_warning_by_default_and_a_gate_under_a_policy(policy, records, by_defa
     assert (verdict["result"], verdict["severity"]) == (by_default, "warning")
     verdict = judged(*records, policy=policy(f"{RULE}, max_error: 100ms")).verdict(RULE)
     assert (verdict["result"], "severity" in verdict) == (by_policy, False)
+
+
+def test_doctor_applies_a_policys_limits_too(policy):
+    def verdict(rule, *options):
+        done = slowpath("doctor", "--json", "--input", "-", *options, stdin=report.encode())
+        return Recording(done).verdict(rule)["result"]
+
+    report = recording(running(CHRONYD), ntp(0, 200 * MS), rate(0, 2000, CHRONYD))
+    path = policy("clock-rate, max_ppm: 3000", f"{RULE}, max_error: 100ms", "clock-steps")
+    assert [verdict("clock-rate"), verdict(RULE)] == ["fail", "pass"]
+    assert [verdict(rule, "--policy", path) for rule in ("clock-rate", RULE)] == ["pass", "fail"]
 
 
 def test_an_old_recording_cannot_pass_a_policy(under):

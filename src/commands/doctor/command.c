@@ -26,7 +26,8 @@ static const struct option_spec root_specs[] = {
 };
 
 static const struct option_spec policy_specs[] = {
-	{ "policy", 0, "FILE", "require this policy's guard to be in force", parse_text, 0 },
+	{ "policy", 0, "FILE", "apply this policy's guard, clock-rate and time-sync", parse_text,
+	  0 },
 	{ 0 },
 };
 
@@ -75,23 +76,44 @@ static enum exit_status examine(const char *root, const struct run_options *opti
 }
 
 /* The rest of a policy is about what a host does over time, which is for check to judge. */
+static struct policy part_for_doctor(const struct policy *policy)
+{
+	struct policy part = { .path = policy->path, .guard = policy->guard };
+
+	hash_map_for_each(struct policy_entry, entry, &policy->entries) {
+		for (const struct rule *const *rule = doctor_rules; *rule; rule++) {
+			struct policy_entry *copy;
+
+			if (!list_has("clock-rate time-sync", " ", (*rule)->name) ||
+			    !same_text((*rule)->name, entry->rule->name))
+				continue;
+			copy = hash_map_append(&part.entries, sizeof(*copy));
+			*copy = *entry;
+			copy->rule = *rule;
+		}
+	}
+	return part;
+}
+
 static enum exit_status examine_under(const char *path, const char *root,
 				      struct run_options options)
 {
 	enum exit_status status = EXIT_CANNOT_RUN;
-	struct policy *policy = policy_load(path);
+	struct policy *policy = policy_load(path), part;
 
 	if (!policy)
 		return EXIT_CANNOT_RUN;
-	options.policy = &(struct policy){ .path = policy->path, .guard = policy->guard };
+	part = part_for_doctor(policy);
+	options.policy = &part;
 	if (options.output && same_file(path, options.output))
 		log_error("-o would overwrite the policy; name another file");
-	else if (!guards_anything(&policy->guard))
+	else if (!guards_anything(&part.guard) && !hash_map_size(&part.entries))
 		log_error(
-			"%s has no guard section, which is all that doctor reads of a policy; slowpath check judges the rest",
+			"%s has no guard section and no entry for clock-rate or time-sync, which are all that doctor reads of a policy; slowpath check judges the rest",
 			path);
 	else
 		status = examine(root, &options);
+	hash_map_clear(&part.entries, NULL);
 	policy_free(policy);
 	return status;
 }

@@ -74,6 +74,10 @@ extern const struct record_type clock_rate_type, host_ntp_type, host_time_daemon
 
 #define SYNC_RECORD_TYPES &clock_rate_type, &host_ntp_type, &host_time_daemon_type, &host_ptp_type
 
+/* For daemon_named(). The likeliest to steer come first: the last two often steer only a NIC's
+ * clock. */
+#define LIKELIEST_DAEMONS "chronyd ntpd ntp-daemon systemd-timesyn sfptpd ptpd ptpd2 phc2sys ptp4l"
+
 /* By the name of a process, which may be NULL. */
 bool is_time_daemon(const char *comm);
 

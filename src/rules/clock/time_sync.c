@@ -19,8 +19,6 @@
 #define LEAST_SILENCE_NS (5 * NSEC_PER_SEC)
 /* ntpd first reports after 5 to 15 minutes. The bound grows by this much in 20. */
 #define NTPD_START_UP_BOUND_NS (600 * NSEC_PER_MSEC)
-/* The likeliest to keep the system's clock first. */
-#define KEEPERS "chronyd ntpd ntp-daemon systemd-timesyn sfptpd ptpd ptpd2 phc2sys ptp4l"
 
 enum {
 	MAX_ERROR
@@ -90,7 +88,7 @@ static struct keeper find_keeper(const struct time_sync_state *state)
 	const char *updater = state->ntp ? state->ntp->updated_by : NULL;
 	const struct host_time_daemon *daemon =
 		daemon_named(&state->daemons.records, updater ?: "")
-			?: daemon_named(&state->daemons.records, KEEPERS);
+			?: daemon_named(&state->daemons.records, LIKELIEST_DAEMONS);
 
 	if (daemon)
 		return (struct keeper){ daemon->process.comm,
