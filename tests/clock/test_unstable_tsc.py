@@ -73,6 +73,8 @@ def test_an_unbound_tsc_is_not_advised(kernel):
         server.wait_for_result(RULE, "fail")
         server.let_window_pass()
         (verdict,) = server.verdicts(RULE)
+        later = examine(machine).verdict(RULE, result="fail")
+    assert "a process unbound it" in later["reason"] and "gave up" not in later["reason"]
     assert verdict["evidence"]["changes"] == 0
     assert re.search(r"selected by \w+ \(pid .* run by root .*\) through unbind", verdict["reason"])
     assert verdict["remedy"].endswith("unbound tsc. Only a reboot brings it back.")

@@ -57,16 +57,23 @@ static const struct field source_fields[] = {
 	SWITCHER_FIELD("parent_comm", parent_comm),
 };
 
-static struct text512 tsc_rejection_cause(const struct clock_source *source)
+/* Unbinding the TSC takes it off the list too, and the kernel logs no complaint of that. */
+static struct text512 why_without_tsc(const struct clock_source *source)
 {
 	const char *log = source->log_read.value ? "is no longer in the log"
 						 : "is in its log, which could not be read";
 
 	if (source->tsc_rejection)
-		return format_text("\"%s\"", source->tsc_rejection);
+		return format_text("gave up on the TSC: \"%s\"", source->tsc_rejection);
 	if (list_has(source->parameters, " ", "tsc=unstable"))
-		return format_text("it was booted with tsc=unstable, and its message %s", log);
-	return format_text("its reason %s", log);
+		return format_text(
+			"gave up on the TSC: it was booted with tsc=unstable, and its message %s",
+			log);
+	if (same_text(source->switch_cause, "watchdog"))
+		return format_text("gave up on the TSC: its reason %s", log);
+	return format_text(
+		"does not offer the TSC: either a process unbound it, or the kernel rejected it and its reason %s",
+		log);
 }
 
 struct text512 choice_cause(const struct clock_source *source)
@@ -76,8 +83,7 @@ struct text512 choice_cause(const struct clock_source *source)
 	if (same_text(source->chosen_by, "sysfs"))
 		return format_text("by a write to sysfs, over one that the kernel rates higher");
 	if (same_text(source->chosen_by, "fallback"))
-		return format_text("by the kernel, which gave up on the TSC: %s",
-				   tsc_rejection_cause(source).text);
+		return format_text("by the kernel, which %s", why_without_tsc(source).text);
 	return format_text("by the kernel, as the best available");
 }
 

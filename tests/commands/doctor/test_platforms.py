@@ -25,7 +25,7 @@ def guest_tree(root, clocksources, stable=True, **options):
     ("options", "words"),
     [
         ({"log": WATCHDOG}, 'as unstable because the skew is too large"'),
-        ({"log": "[9e5] eth0: link up"}, "its reason is no longer in the log"),
+        ({"log": "[9e5] eth0: link up"}, "either a process unbound it, or the kernel rejected it"),
         ({"cmdline": "tsc=unstable"}, "tsc=unstable, and its message is no longer in the log"),
         ({"log": None}, "its log, which could not be read"),
         ({"log": "<12>[1.0] Marking TSC unstable due to a user"}, "no longer in the log"),
