@@ -1,9 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What a guard denies, what it leaves alone, and what it says of each denial."""
 
+import re
+
 from guard.guarding import CLOCKTRY, NOBODY, RULE, Guard, in_cgroup
 from support import daemons, machines
+from support.doctor import examine
 from support.kernels import needs, oldest_kernel, smoke
+from support.live import CLOCKSOURCE
 
 pytestmark = needs("bpf_lsm")
 
@@ -150,3 +154,30 @@ def test_a_nics_clock_is_left_alone(kernel):
         assert "set clock time" in log and "adjusted clock by" in log and "failed" not in log
         assert "adjusted clock frequency" in log
         assert guard.status()[2] == []
+
+
+def test_the_kernels_watchdog_is_left_alone(kernel):
+    """The lowest bit of this register runs the HPET, against which the watchdog checks the TSC."""
+    register = "busybox devmem 0xfed00010 32"
+    stall_the_reference = f"""
+        running=$({register})
+        while grep -q tsc {CLOCKSOURCE}; do
+            {register} $((running & ~1)); sleep 0.1; {register} $running; sleep 1
+        done
+    """
+    # On a busy host the watchdog can reject the TSC before the guard is loaded; then boot again.
+    for _ in range(5):
+        with machines.start(kernel, append=["iomem=relaxed"], watchdog=True, cpus=1) as guest:
+            guard = Guard(guest)
+            guard.load(NOBODY)
+            guest.run(f"while grep -q tsc-early {CLOCKSOURCE}; do sleep 0.1; done")
+            run = guard.check(stall_the_reference)
+            later, (status, _, denials) = examine(guest), guard.status()
+        if run.of("clock.source", name="tsc") and run.of("clock.source_change"):
+            break
+    (change,) = run.of("clock.source_change")
+    assert (change["from"], change["to"], change["cause"]) == ("tsc", "hpet", "watchdog")
+    assert (status, denials, run.verdict(RULE)["result"]) == (0, [], "pass")
+    for report in run, later:
+        reason = report.verdict("clocksource-vdso", result="fail")["reason"]
+        assert re.search(r"skewed against hpet by \d|were delayed", reason)
