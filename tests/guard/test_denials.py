@@ -4,10 +4,11 @@
 import re
 
 from guard.guarding import CLOCKTRY, NOBODY, RULE, Guard, in_cgroup
-from support import daemons, machines
+from support import machines
 from support.doctor import examine
 from support.kernels import needs, oldest_kernel, smoke
 from support.live import CLOCKSOURCE
+from support.time_daemons import phc_ctl
 
 pytestmark = needs("bpf_lsm")
 
@@ -145,12 +146,11 @@ def test_the_time_zone_warp_and_the_x32_abi(kernel):
 @needs("modules")
 @oldest_kernel
 def test_a_nics_clock_is_left_alone(kernel):
-    control = daemons.unpacked("linuxptp", "usr/sbin/phc_ctl")
     with machines.start(kernel, devices=["e1000e,romfile="]) as guest:
         guard = Guard(guest)
         guest.run("modprobe e1000e")
         guard.load(NOBODY)
-        log = guest.run(f"{control} -q /dev/ptp0 set 1000 adj 5 freq 100 2>&1").stdout
+        log = guest.run(phc_ctl("set 1000 adj 5 freq 100 2>&1")).stdout
         assert "set clock time" in log and "adjusted clock by" in log and "failed" not in log
         assert "adjusted clock frequency" in log
         assert guard.status()[2] == []
@@ -159,10 +159,11 @@ def test_a_nics_clock_is_left_alone(kernel):
 def test_the_kernels_watchdog_is_left_alone(kernel):
     """The lowest bit of this register runs the HPET, against which the watchdog checks the TSC."""
     register = "busybox devmem 0xfed00010 32"
+    # A sleep while it is stopped would never end, should the kernel switch to it just then.
     stall_the_reference = f"""
         running=$({register})
         while grep -q tsc {CLOCKSOURCE}; do
-            {register} $((running & ~1)); sleep 0.1; {register} $running; sleep 1
+            {register} $((running & ~1)); {register} $running; sleep 1
         done
     """
     # On a busy host the watchdog can reject the TSC before the guard is loaded; then boot again.
