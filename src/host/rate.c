@@ -135,7 +135,8 @@ void estimate_remainder(struct clock_rate *rate, const struct timex_state *state
 	}
 	/* chronyd spreads a correction over a second or more, on top of the frequency that it
 	 * needs. */
-	if (running && rate->cause && !state->error && estimate_ns < NO_ERROR_BOUND_NS &&
+	if (running && !hides_its_offset(rate->process.comm) && rate->cause && !state->error &&
+	    estimate_ns < NO_ERROR_BOUND_NS &&
 	    magnitude(rate->set_ppb.value) - KERNEL_SLEW_PPB <= 2 * estimate_ns &&
 	    slewed_ns <= 2 * estimate_ns)
 		rate->remaining_ns = NUM(MAX(0, estimate_ns - slewed_ns));

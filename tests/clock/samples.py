@@ -6,6 +6,7 @@ from support.records import MS, SECOND, made_up, replay
 PPM = 1000
 CHRONYD = {"comm": "chronyd", "pid": 40, "started_ns": -3600 * SECOND}
 TIMESYNCD = CHRONYD | {"comm": "systemd-timesyn"}
+PHC2SYS = CHRONYD | {"comm": "phc2sys"}
 TOOL = {"comm": "tool", "pid": 7, "started_ns": 0}
 TRACE = {"header": {"kind": "check"}, "signals": {"clock.daemons": "scan"}}
 

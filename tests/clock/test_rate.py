@@ -5,7 +5,7 @@ import json
 import random
 
 import pytest
-from clock.samples import CHRONYD, PPM, TOOL, at, judged, ntp, rate, recording, running
+from clock.samples import CHRONYD, PHC2SYS, PPM, TOOL, at, judged, ntp, rate, recording, running
 from support.records import MS, SECOND, judge, loss, made_up, slowpath
 
 RULE = "clock-rate"
@@ -28,6 +28,9 @@ def verdict(*records, **options):
         ([rate(1, 20_000, CHRONYD, remaining_ns=700 * MS)], "pass", None),
         ([rate(1, 20_000, CHRONYD, remaining_ns=900 * MS)], "fail", "slewing"),
         ([rate(1, 2000, CHRONYD)], "fail", "standing"),
+        ([running(PHC2SYS), rate(1, 2000, PHC2SYS)], "fail", "hidden_offset"),
+        ([running(PHC2SYS), rate(1, 2000, PHC2SYS, remaining_ns=SECOND)], "fail", "slewing"),
+        ([running(PHC2SYS), rate(1, 2000, PHC2SYS, remaining_ns=MS)], "pass", None),
         ([ntp(1, 16 * SECOND), rate(1, -83_333, CHRONYD)], "fail", "slewing"),
         ([rate(1, 2000, CHRONYD), running(CHRONYD, 2, removed=True)], "fail", "abandoned"),
         ([rate(1, 500, TOOL, cause="slew", slew_ns=SECOND)], "pass", None),

@@ -2,13 +2,26 @@
 """time-sync, and clock-steering by the times of the calls."""
 
 import pytest
-from clock.samples import CHRONYD, TIMESYNCD, TOOL, at, judged, ntp, rate, recording, running, step
+from clock.samples import (
+    CHRONYD,
+    PHC2SYS,
+    TIMESYNCD,
+    TOOL,
+    at,
+    judged,
+    ntp,
+    rate,
+    recording,
+    running,
+    step,
+)
 from support.records import MS, SECOND, Recording, slowpath
 
 RULE = "time-sync"
 NONE = 16 * SECOND
 NTPD = CHRONYD | {"comm": "ntpd", "pid": 41}
 UPDATED = {"updated_by": "chronyd", "updated_ns": 0}
+LOCKED = [running(PHC2SYS), ntp(0, 0, estimated_error_ns=NONE)]
 
 
 @pytest.mark.parametrize(
@@ -37,6 +50,15 @@ UPDATED = {"updated_by": "chronyd", "updated_ns": 0}
             "fail",
             "fail",
         ),
+        (LOCKED, "pass", "pass"),
+        ([running(PHC2SYS), ntp(0, NONE, synchronized=True), ntp(1, NONE), ntp(2)], "pass", "pass"),
+        ([running(PHC2SYS), ntp(0, NONE, synchronized=True)], "fail", "fail"),
+        ([*LOCKED, rate(1, 2000, PHC2SYS)], "unknown", "unknown"),
+        ([*LOCKED, rate(1, -100_000, PHC2SYS)], "unknown", "fail"),
+        ([*LOCKED, rate(1, -100_000, PHC2SYS, remaining_ns=6 * SECOND)], "fail", "fail"),
+        ([*LOCKED, rate(1, 60_000, PHC2SYS), rate(2, 30, PHC2SYS)], "pass", "pass"),
+        ([*LOCKED, rate(1, 60_000, PHC2SYS), rate(3, 30, PHC2SYS)], "pass", "fail"),
+        ([*LOCKED, *(rate(n, n % 2 * 60_000, PHC2SYS) for n in range(1, 7))], "pass", "pass"),
         ([running(NTPD), ntp(0, unfounded="unreported")], "unknown", "unknown"),
         ([running(NTPD), ntp(0, SECOND, unfounded="unreported")], "fail", "fail"),
     ],

@@ -7,7 +7,7 @@ import pytest
 from support import live, machines
 from support import time_daemons as daemon
 from support.doctor import examine
-from support.kernels import needs, oldest_kernel, one_kernel
+from support.kernels import NEWEST, needs, oldest_kernel, one_kernel
 from support.records import MS, SECOND, replay
 
 PPM = 1000
@@ -26,10 +26,10 @@ def failures(run):
     return {v["key"]: v["reason"] for v in run.of("verdict", result="fail")}
 
 
-def check_beside(lab, start, rest):
+def check_beside(lab, start, rest, **options):
     """The daemon starts during the run and outlives it, which a command's child could not."""
     lab.run(f"rm -f go; (until [ -e go ]; do sleep 0.05; done; {start}) &>/dev/null &")
-    return live.check(lab, f"touch go; sleep 0.5; {rest}", CLOCK)
+    return live.check(lab, f"touch go; sleep 0.5; {rest}", CLOCK, **options)
 
 
 HEALTHY = {
@@ -61,6 +61,18 @@ def test_ntpd_starts_up_with_no_failure_and_no_false_bound(lab):
     assert run.of("clock.rate", comm="ntpd", cause="slew")
     verdict = run.verdict("time-sync", result="unknown", severity="warning")
     assert verdict["evidence"]["cause"] == "starting"
+
+
+@pytest.mark.thorough
+def test_ntpd_fails_nothing_from_its_start_to_its_steady_state():
+    """It measures the frequency for one `stepout`, and first reports 5 minutes after its start."""
+    with machines.start(NEWEST) as lab:
+        lab.run(daemon.server(offset_ms=40, ppm=30))
+        start, steady = daemon.ntpd("tinker stepout 120"), "clockset await-pll 0 sleep 1100"
+        run, report = check_beside(lab, start, steady, timeout=900), examine(lab)
+    for each in run, report:
+        assert (failures(each), each.verdict("clock-rate")["result"]) == ({}, "pass")
+        assert "By the reports of ntpd" in each.verdict("time-sync", result="pass")["reason"]
 
 
 @one_kernel
@@ -190,3 +202,26 @@ def test_phc2sys_that_follows_the_system_clock_does_not_compete_with_chronyd(ker
     assert {record["comm"] for record in run.of("host.time_daemon")} == {"chronyd", "phc2sys"}
     verdict = run.verdict("clock-steering", result="pass")
     assert "chronyd (pid" in verdict["reason"] and "phc2sys" not in verdict["reason"]
+
+
+@needs("modules")
+@oldest_kernel
+def test_phc2sys_steers_the_system_clock_and_its_zero_error_is_not_believed(kernel):
+    with machines.start(kernel, devices=["e1000e,romfile="]) as lab:
+        # QEMU runs this NIC's clock 2.5 times too fast. This leaves it 25 ppm fast and 40 ms ahead.
+        lab.run("modprobe e1000e\n" + daemon.phc_ctl("freq -599990000 set adj 0.04"))
+        follower = daemon.phc2sys("-s /dev/ptp0 -c CLOCK_REALTIME -O 0")
+        healthy = check_beside(lab, follower, daemon.logged("phc2sys", " s2 ", 2))
+        flat_out = daemon.logged("phc2sys", "freq +100000000", 3)
+        watched = live.check(lab, f"date -s '+1 hour' >/dev/null; {flat_out}", CLOCK)
+        report = examine(lab)
+    assert (failures(healthy), healthy.verdict("time-sync")["result"]) == ({}, "pass")
+    assert healthy.of("clock.rate", comm="phc2sys", cause="frequency")
+
+    slew = watched.verdict("clock-rate", result="fail")["evidence"]
+    assert (slew["cause"], slew["rate_ppb"]) == ("slewing", -100_000 * PPM)
+    error = watched.verdict("time-sync", result="fail")["evidence"]["max_error_ns"]
+    assert [slew["remaining_ns"], error] == pytest.approx([3600 * SECOND] * 2, rel=0.01)
+
+    assert report.verdict("clock-rate", result="fail")["evidence"]["cause"] == "hidden_offset"
+    assert report.verdict("time-sync", result="unknown")["evidence"]["cause"] == "rate"

@@ -17,13 +17,13 @@ both_modes_one_smoke = pytest.mark.parametrize(
 )
 
 
-def check(guest, script, options="", before="", policy=None):
+def check(guest, script, options="", before="", policy=None, **limits):
     """`slowpath check` around a script that must succeed. A replay must give the same verdicts."""
     terms = ["--policy", str(policy)] if policy else []
     command = (
         f"slowpath check --json {shlex.join(terms)} {options} -- bash -ec {shlex.quote(script)}"
     )
-    live = Recording(guest.run(f"{before} {command}", check=False))
+    live = Recording(guest.run(f"{before} {command}", check=False, **limits))
     assert live.end["exit_status"] == 0, live.stderr
     replayed = replay(live.text, *terms)
     assert (replayed.of("verdict"), replayed.status) == (live.of("verdict"), live.status)

@@ -86,9 +86,9 @@ def timesyncd(source=SERVER):
     """ + in_background("timesyncd", f"SYSTEMD_LOG_LEVEL=debug LD_LIBRARY_PATH={library} {program}")
 
 
-def ntpd(source=SERVER):
+def ntpd(*directives, source=SERVER):
     program = daemons.unpacked("ntpsec", "usr/sbin/ntpd")
-    settings = f"server {source} iburst minpoll 0 maxpoll 0\n"
+    settings = "\n".join([f"server {source} iburst minpoll 0 maxpoll 0", *directives, ""])
     return f"printf %s {shlex.quote(settings)} >/run/ntp.conf\n" + in_background(
         "ntpd", f"{program} -n -g -c /run/ntp.conf"
     )
@@ -97,3 +97,7 @@ def ntpd(source=SERVER):
 def phc2sys(options):
     program = daemons.unpacked("linuxptp", "usr/sbin/phc2sys")
     return in_background("phc2sys", f"{program} -m -q {options}")
+
+
+def phc_ctl(commands):
+    return f"{daemons.unpacked('linuxptp', 'usr/sbin/phc_ctl')} -q /dev/ptp0 -- {commands}\n"

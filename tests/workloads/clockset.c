@@ -4,7 +4,7 @@
  * Steps by nanoseconds: clock_settime, settimeofday, adjtimex. Steering: frequency (ppm),
  * tick (us), slew (us), pll (us), status (bits), tai (s), read. And date (seconds), sleep (ms).
  * await-tick (us) waits for a tick at least that long; await-slew 0 waits until an adjtime() slew
- * is under way, and await-slew 1 until none is.
+ * is under way, and await-slew 1 until none is. await-pll 0 waits until the PLL is given an offset.
  */
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -69,6 +69,12 @@ static void await_tick(long least_us)
 		MUST(adjtimex(&state));
 }
 
+static void await_pll(void)
+{
+	for (struct timex state = { 0 }; !state.offset; usleep(10000))
+		MUST(adjtimex(&state));
+}
+
 int main(int argc, char **argv)
 {
 	struct utsname system;
@@ -84,6 +90,8 @@ int main(int argc, char **argv)
 			await_slew(value);
 		} else if (is(*job, "await-tick")) {
 			await_tick(value);
+		} else if (is(*job, "await-pll")) {
+			await_pll();
 		} else if (is(*job, "date")) {
 			set_to(*job, value * NSEC_PER_SEC);
 		} else if (is(*job, "clock_settime") || is(*job, "settimeofday")) {

@@ -117,7 +117,7 @@ static void name_setter(struct probe_run *run, struct clock_rate *record)
 		infer_setter(record, &clock->daemons.running);
 }
 
-/* A daemon's estimate stops at 16 s, so only the steps that it is undoing tell of more. */
+/* A daemon's estimate, if it gives one, stops at 16 s. The steps that it is undoing tell more. */
 static void count_down_steps(struct rate *rate, struct clock_rate *record,
 			     const struct rate_mark *mark)
 {
@@ -133,7 +133,8 @@ static void count_down_steps(struct rate *rate, struct clock_rate *record,
 	}
 	rate->stepped_ns += gained_ns;
 	if (!record->remaining_ns.known && is_time_daemon(record->process.comm) &&
-	    magnitude(rate->stepped_ns) >= NO_ERROR_BOUND_NS)
+	    (magnitude(rate->stepped_ns) >= NO_ERROR_BOUND_NS ||
+	     hides_its_offset(record->process.comm)))
 		record->remaining_ns = NUM(magnitude(rate->stepped_ns));
 }
 

@@ -24,6 +24,11 @@ bool is_time_daemon(const char *comm)
 	return false;
 }
 
+bool hides_its_offset(const char *comm)
+{
+	return same_text(comm, "phc2sys") || same_text(comm, "ptp4l");
+}
+
 const struct host_time_daemon *daemon_named(const struct hash_map *daemons, const char *names)
 {
 	for (size_t length; *names; names += length + !!names[length]) {
@@ -168,10 +173,11 @@ static const struct field ntp_fields[] = {
 
 bool has_error_bound(const struct host_ntp *ntp)
 {
-	if (ntp->synchronized.value)
-		return ntp->max_error_ns.known;
-	return ntp->estimated_error_ns.known && ntp->estimated_error_ns.value < NO_ERROR_BOUND_NS &&
-	       ntp->max_error_ns.known && ntp->max_error_ns.value < NO_ERROR_BOUND_NS;
+	/* Any write of the status can mark the clock as synchronised until the next second. */
+	if (!ntp->max_error_ns.known || ntp->max_error_ns.value >= NO_ERROR_BOUND_NS)
+		return false;
+	return ntp->synchronized.value ||
+	       (ntp->estimated_error_ns.known && ntp->estimated_error_ns.value < NO_ERROR_BOUND_NS);
 }
 
 bool is_synchronised(const struct host_ntp *ntp)
@@ -197,6 +203,8 @@ static void describe_ntp(const struct record *record, FILE *out)
 	else if (has_error_bound(ntp))
 		fprintf(out, "synchronised to within %s%s", show_duration(error_bound_ns(ntp)).text,
 			ntp->synchronized.value ? "" : ", though not marked as such");
+	else if (ntp->synchronized.value)
+		fputs("marked as synchronised, with no bound on its error", out);
 	else
 		fputs("not marked as synchronised", out);
 	if (ntp->frequency_ppb.known && !ntp->tick_ns.known)

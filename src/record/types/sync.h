@@ -80,6 +80,8 @@ extern const struct record_type clock_rate_type, host_ntp_type, host_time_daemon
 
 /* By the name of a process, which may be NULL. */
 bool is_time_daemon(const char *comm);
+/* linuxptp zeroes the kernel's bound at each update, whatever its offset, and gives no estimate. */
+bool hides_its_offset(const char *comm);
 
 /* In a map of struct host_time_daemon *: the first with the first of these names, or NULL. */
 const struct host_time_daemon *daemon_named(const struct hash_map *daemons, const char *names);

@@ -86,6 +86,16 @@ static const char *explain_standing_rate(struct finding *finding, const struct c
 	return "standing";
 }
 
+static const char *explain_hidden_offset(struct finding *finding)
+{
+	append(&finding->reason,
+	       " The daemon does not tell the kernel its offset. Either it is slewing one away, or it makes up for a counter that is off by that much, or it has hung.");
+	append(&finding->remedy,
+	       "Read the offset in its log. If that is large, or the log has stopped, restart the daemon, which steps the clock as it starts. " STEP_PRICE
+	       " If it is small, look for a wrong TSC frequency with journalctl -k -b -g tsc.");
+	return "hidden_offset";
+}
+
 static const char *explain_abandoned(struct finding *finding)
 {
 	append(&finding->reason, " The daemon has since ended, and left the rate as it was.");
@@ -139,6 +149,9 @@ struct finding *add_excursion_finding(struct evaluation *evaluation,
 	else if (excursion->ongoing && terms->daemons &&
 		 !daemon_of(terms->daemons, &last->process) && !last->remaining_ns.known)
 		cause = explain_abandoned(finding);
+	else if (excursion->ongoing && hides_its_offset(last->process.comm))
+		cause = last->remaining_ns.known ? explain_slew(finding, excursion)
+						 : explain_hidden_offset(finding);
 	else if (excursion->ongoing && terms->ntp && has_error_bound(terms->ntp) &&
 		 (!last->remaining_ns.known || magnitude(ppb) <= USUAL_RATE_PPB) &&
 		 !same_text(last->cause, "pll") && !same_text(last->cause, "slew"))

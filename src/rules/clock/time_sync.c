@@ -3,6 +3,7 @@
  * Whether a daemon keeps the clock right, by what it tells the kernel. A host that nothing
  * disciplines may be meant so, and a daemon rides out a short outage, so this only warns.
  */
+#include <math.h>
 #include <sys/param.h>
 
 #include "record/state.h"
@@ -36,6 +37,9 @@ struct time_sync_state {
 	/* Since the clock was first synchronised. */
 	struct num worst_error_ns;
 	int64_t lapsed_ns;
+	/* By a daemon that hides its offset, in the correction that is under way. */
+	double slewed_ns;
+	int64_t slewed_until_ns;
 };
 
 static void note_ntp(struct time_sync_state *state, const struct host_ntp *ntp)
@@ -58,6 +62,42 @@ static void note_step(struct time_sync_state *state, const struct clock_step *st
 	record_keep(&state->step, &step->record);
 }
 
+static bool is_bent(const struct clock_rate *rate)
+{
+	return rate && magnitude(rate->set_ppb.value) > USUAL_RATE_PPB;
+}
+
+static bool is_hidden_slew(const struct clock_rate *rate)
+{
+	return rate && hides_its_offset(rate->process.comm) &&
+	       (is_bent(rate) || magnitude(rate->rate_ppb.value) > USUAL_RATE_PPB);
+}
+
+/* What such a daemon has slewed, and has left to slew, is how far out the clock was. */
+static void count_slew(struct time_sync_state *state, int64_t until_ns)
+{
+	const struct clock_rate *rate = state->rate;
+	int64_t span_ns = MAX(0, subtract_clamped(until_ns, state->slewed_until_ns));
+
+	state->slewed_until_ns = until_ns;
+	if (!is_hidden_slew(rate)) {
+		state->slewed_ns = 0;
+		return;
+	}
+	state->slewed_ns += (double)rate->rate_ppb.value * (double)span_ns / 1e9;
+	state->worst_error_ns.value = MAX(
+		state->worst_error_ns.value,
+		add_clamped((int64_t)fmin(fabs(state->slewed_ns), 9e18), rate->remaining_ns.value));
+}
+
+static void note_rate(struct time_sync_state *state, const struct clock_rate *rate)
+{
+	/* The record before holds until this one's span begins. */
+	count_slew(state, subtract_clamped(rate->record.time_ns, rate->span_ns.value));
+	record_keep(&state->rate, &rate->record);
+	count_slew(state, rate->record.time_ns);
+}
+
 static void observe(void *context, const struct record *record)
 {
 	const struct clock_step *step = RECORD_AS(clock_step, record);
@@ -70,7 +110,7 @@ static void observe(void *context, const struct record *record)
 	else if (record->type == &host_ptp_type && !(state->ptp && state->ptp->followed.value))
 		record_keep(&state->ptp, record);
 	else if (record->type == &clock_rate_type)
-		record_keep(&state->rate, record);
+		note_rate(state, (const void *)record);
 	else if (record->type == &host_time_daemon_type)
 		state_apply(&state->daemons, record);
 	else if (step && is_time_daemon(step->process.comm))
@@ -165,11 +205,6 @@ static bool check_steps(const struct time_sync_state *state, const struct keeper
 	return state->steps > 1 || stepped_last;
 }
 
-static bool is_bent(const struct clock_rate *rate)
-{
-	return rate && magnitude(rate->set_ppb.value) > USUAL_RATE_PPB;
-}
-
 /* The kernel widens the bound by 500 ppm, however fast the clock really runs away. */
 static void doubt_if_running_away(const struct clock_rate *rate, struct finding *finding)
 {
@@ -222,6 +257,29 @@ static bool check_unsynchronised(const struct time_sync_state *state, const stru
 	return true;
 }
 
+/* Returns whether the daemon is correcting an offset that the kernel's bound leaves out. */
+static bool check_hidden_slew(const struct time_sync_state *state, struct finding *finding)
+{
+	int64_t limit_ns = instance_number(state->instance, MAX_ERROR).value;
+	const struct clock_rate *rate = state->rate;
+
+	if (!is_bent(rate) || !hides_its_offset(rate->process.comm))
+		return false;
+	append(&finding->reason,
+	       "%s runs the clock at %s, and does not tell the kernel how far out it is.",
+	       process_name(&rate->process).text, show_ppm(rate->set_ppb.value).text);
+	append(&finding->remedy, "See clock-rate.");
+	if (state->worst_error_ns.value <= limit_ns) {
+		conclude(finding, RESULT_UNKNOWN, "rate");
+		return true;
+	}
+	conclude(finding, RESULT_FAIL, "error");
+	append(&finding->reason, " It has been %s out or more, against a limit of %s.",
+	       show_duration(state->worst_error_ns.value).text, show_duration(limit_ns).text);
+	add_evidence(finding, "max_error_ns", state->worst_error_ns);
+	return true;
+}
+
 static void check_bound(const struct time_sync_state *state, const struct keeper *keeper,
 			struct finding *finding, int64_t now_ns)
 {
@@ -252,6 +310,9 @@ static void check_bound(const struct time_sync_state *state, const struct keeper
 	if (state->lapsed_ns)
 		append(&finding->reason, " It was not synchronised for %s.",
 		       show_elapsed(state->lapsed_ns).text);
+	if (hides_its_offset(keeper->comm))
+		append(&finding->reason,
+		       " The daemon reports no error while it follows its source: its log has the offset.");
 	if (finding->result == RESULT_PASS &&
 	    (worst_ns > limit_ns ||
 	     (state->lapsed_ns && entry_was_asked_for(&state->instance->entry))))
@@ -268,12 +329,12 @@ static void check_bound(const struct time_sync_state *state, const struct keeper
 	add_evidence(finding, "max_error_ns", state->worst_error_ns);
 }
 
-static struct finding *check_daemon(const struct time_sync_state *state,
-				    struct evaluation *evaluation)
+static struct finding *check_daemon(struct time_sync_state *state, struct evaluation *evaluation)
 {
 	struct finding *finding = add_finding(evaluation, RESULT_SKIP, "CLOCK_REALTIME");
 	struct keeper keeper = find_keeper(state);
 
+	count_slew(state, evaluation_end_ns(evaluation));
 	if (!keeper.comm && !state->ntp && !evaluation_missed(evaluation, "clock.setting") &&
 	    evaluation_missed(evaluation, "clock.daemons"))
 		append(&finding->reason, "The recording does not have the state of time daemons.");
@@ -282,7 +343,8 @@ static struct finding *check_daemon(const struct time_sync_state *state,
 	else if (!state->ntp)
 		append(&finding->reason, "%s runs.", keeper.name.text);
 	else if (!check_steps(state, &keeper, finding) &&
-		 !check_unsynchronised(state, &keeper, finding))
+		 !check_unsynchronised(state, &keeper, finding) &&
+		 !check_hidden_slew(state, finding))
 		check_bound(state, &keeper, finding, evaluation_end_ns(evaluation));
 	doubt_if_running_away(state->rate, finding);
 	return finding;
@@ -296,7 +358,7 @@ static void evaluate(void *context, struct evaluation *evaluation)
 /* Only doctor looks for PTP devices. */
 static void evaluate_with_ptp(void *context, struct evaluation *evaluation)
 {
-	const struct time_sync_state *state = context;
+	struct time_sync_state *state = context;
 	struct finding *finding = check_daemon(state, evaluation);
 
 	if (state->ptp)
