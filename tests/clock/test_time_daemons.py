@@ -210,11 +210,19 @@ def test_phc2sys_steers_the_system_clock_and_its_zero_error_is_not_believed(kern
     with machines.start(kernel, devices=["e1000e,romfile="]) as lab:
         # QEMU runs this NIC's clock 2.5 times too fast. This leaves it 25 ppm fast and 40 ms ahead.
         lab.run("modprobe e1000e\n" + daemon.phc_ctl("freq -599990000 set adj 0.04"))
-        follower = daemon.phc2sys("-s /dev/ptp0 -c CLOCK_REALTIME -O 0")
-        healthy = check_beside(lab, follower, daemon.logged("phc2sys", " s2 ", 2))
+        follow, locked = "-s /dev/ptp0 -c CLOCK_REALTIME -O 0", daemon.logged("phc2sys", " s2 ", 2)
+        healthy = check_beside(lab, daemon.phc2sys(follow), locked)
         flat_out = daemon.logged("phc2sys", "freq +100000000", 3)
         watched = live.check(lab, f"date -s '+1 hour' >/dev/null; {flat_out}", CLOCK)
         report = examine(lab)
+
+        # The remedy is a restart. This one also keeps the daemon within clock-rate's limit.
+        lab.run(
+            daemon.stop("phc2sys") + daemon.phc2sys(f"{follow} --max_frequency 500000") + locked
+        )
+        restarted = examine(lab)
+        lab.run("date -s '+1 hour'\n" + daemon.logged("phc2sys", "offset [0-9]\\{13\\} s2 freq"))
+        capped = examine(lab)
     assert (failures(healthy), healthy.verdict("time-sync")["result"]) == ({}, "pass")
     assert healthy.of("clock.rate", comm="phc2sys", cause="frequency")
 
@@ -225,3 +233,6 @@ def test_phc2sys_steers_the_system_clock_and_its_zero_error_is_not_believed(kern
 
     assert report.verdict("clock-rate", result="fail")["evidence"]["cause"] == "hidden_offset"
     assert report.verdict("time-sync", result="unknown")["evidence"]["cause"] == "rate"
+    assert failures(restarted) == {}
+    assert capped.verdict("clock-rate", result="pass")["evidence"]["rate_ppb"] == -500 * PPM
+    assert capped.verdict("time-sync", result="unknown")["evidence"]["cause"] == "rate"

@@ -20,6 +20,9 @@
 #define LEAST_SILENCE_NS (5 * NSEC_PER_SEC)
 /* ntpd first reports after 5 to 15 minutes. The bound grows by this much in 20. */
 #define NTPD_START_UP_BOUND_NS (600 * NSEC_PER_MSEC)
+/* A servo that follows its source wanders by parts per billion. Its max_frequency is a round one.
+ */
+#define ROUND_RATE_PPB 100000
 
 enum {
 	MAX_ERROR
@@ -67,10 +70,14 @@ static bool is_bent(const struct clock_rate *rate)
 	return rate && magnitude(rate->set_ppb.value) > USUAL_RATE_PPB;
 }
 
-static bool is_hidden_slew(const struct clock_rate *rate)
+static bool is_correcting(const struct clock_rate *rate)
 {
-	return rate && hides_its_offset(rate->process.comm) &&
-	       (is_bent(rate) || magnitude(rate->rate_ppb.value) > USUAL_RATE_PPB);
+	return is_bent(rate) || (rate->set_ppb.value && rate->set_ppb.value % ROUND_RATE_PPB == 0);
+}
+
+static bool set_by_hiding_daemon(const struct clock_rate *rate)
+{
+	return rate && hides_its_offset(rate->process.comm);
 }
 
 /* What such a daemon has slewed, and has left to slew, is how far out the clock was. */
@@ -80,7 +87,8 @@ static void count_slew(struct time_sync_state *state, int64_t until_ns)
 	int64_t span_ns = MAX(0, subtract_clamped(until_ns, state->slewed_until_ns));
 
 	state->slewed_until_ns = until_ns;
-	if (!is_hidden_slew(rate)) {
+	if (!set_by_hiding_daemon(rate) ||
+	    !(is_correcting(rate) || rate_exceeds(rate, USUAL_RATE_PPB))) {
 		state->slewed_ns = 0;
 		return;
 	}
@@ -263,12 +271,13 @@ static bool check_hidden_slew(const struct time_sync_state *state, struct findin
 	int64_t limit_ns = instance_number(state->instance, MAX_ERROR).value;
 	const struct clock_rate *rate = state->rate;
 
-	if (!is_bent(rate) || !hides_its_offset(rate->process.comm))
+	if (!set_by_hiding_daemon(rate) || !is_correcting(rate))
 		return false;
 	append(&finding->reason,
-	       "%s runs the clock at %s, and does not tell the kernel how far out it is.",
+	       "%s runs the clock at %s, as it does to correct an offset, and does not tell the kernel how far out the clock is.",
 	       process_name(&rate->process).text, show_ppm(rate->set_ppb.value).text);
-	append(&finding->remedy, "See clock-rate.");
+	append(&finding->remedy,
+	       "Read the offset in its log. If that is large, restart the daemon, which steps the clock as it starts.");
 	if (state->worst_error_ns.value <= limit_ns) {
 		conclude(finding, RESULT_UNKNOWN, "rate");
 		return true;
