@@ -31,6 +31,12 @@ def verdict(*records, **options):
         ([running(PHC2SYS), rate(1, 2000, PHC2SYS)], "fail", "hidden_offset"),
         ([running(PHC2SYS), rate(1, 2000, PHC2SYS, remaining_ns=SECOND)], "fail", "slewing"),
         ([running(PHC2SYS), rate(1, 2000, PHC2SYS, remaining_ns=MS)], "pass", None),
+        ([running(PHC2SYS), rate(9, 2000, PHC2SYS)], "unknown", None),
+        ([running(PHC2SYS), rate(6, 2000, PHC2SYS)], "fail", "hidden_offset"),
+        ([running(PHC2SYS), rate(3, 9000, PHC2SYS), rate(5, 2000, PHC2SYS)], "unknown", None),
+        ([running(PHC2SYS), rate(3, 9000, PHC2SYS), rate(5, 20, PHC2SYS)], "pass", None),
+        ([running(PHC2SYS), rate(9, 600_000, PHC2SYS)], "fail", "hidden_offset"),
+        ([rate(9, 2000, PHC2SYS), running(PHC2SYS, 9, removed=True)], "fail", "abandoned"),
         ([ntp(1, 16 * SECOND), rate(1, -83_333, CHRONYD)], "fail", "slewing"),
         ([rate(1, 2000, CHRONYD), running(CHRONYD, 2, removed=True)], "fail", "abandoned"),
         ([rate(1, 500, TOOL, cause="slew", slew_ns=SECOND)], "pass", None),
@@ -53,6 +59,31 @@ def test_a_daemons_slew_is_excused_by_its_size_however_it_is_sampled():
         found = verdict(*slew, rate(seconds + 1, 0), seconds=100)
         assert (found["result"] == "fail") == (abs(ppm) * seconds > 10**6), (ppm, seconds)
         assert found["evidence"]["rate_ppb"] == ppm * PPM
+
+
+def servo(offset_us, seconds):
+    """The rates of a PI servo with phc2sys's gains and cap, one a second."""
+    integral = 0
+    for _ in range(seconds):
+        wanted = offset_us + integral
+        ppm = max(-100_000, min(100_000, wanted))
+        integral += 0.3 * offset_us if ppm == wanted else 0
+        offset_us -= ppm
+        yield round(ppm)
+
+
+def test_a_servo_is_judged_by_its_offset_wherever_the_run_ends():
+    def result(offset_us, seconds):
+        rates = [rate(n, ppm, PHC2SYS) for n, ppm in enumerate(servo(offset_us, seconds), 1)]
+        return verdict(running(PHC2SYS), *rates, seconds=seconds)["result"]
+
+    rng = random.Random(3)
+    for _ in range(20):
+        sign, seconds = rng.choice([-1, 1]), rng.randint(1, 12)
+        small, large = sign * rng.randint(2000, 350_000), sign * rng.randint(2 * 10**6, 10**9)
+        assert result(small, seconds) != "fail", (small, seconds)
+        assert result(small, 20) == "pass", small
+        assert result(large, seconds) == ("unknown" if seconds < 4 else "fail"), (large, seconds)
 
 
 def test_each_setter_is_one_finding_with_its_worst():

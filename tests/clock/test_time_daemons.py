@@ -212,6 +212,10 @@ def test_phc2sys_steers_the_system_clock_and_its_zero_error_is_not_believed(kern
         lab.run("modprobe e1000e\n" + daemon.phc_ctl("freq -599990000 set adj 0.04"))
         follow, locked = "-s /dev/ptp0 -c CLOCK_REALTIME -O 0", daemon.logged("phc2sys", " s2 ", 2)
         healthy = check_beside(lab, daemon.phc2sys(follow), locked)
+        jump = daemon.phc_ctl("adj 0.05") + "clockset await-tick 10100"
+        cut_short = live.check(lab, jump, CLOCK)
+        lab.run(daemon.phc_ctl("adj 0.25") + "clockset await-tick 10990")
+        settling = examine(lab)
         flat_out = daemon.logged("phc2sys", "freq +100000000", 3)
         watched = live.check(lab, f"date -s '+1 hour' >/dev/null; {flat_out}", CLOCK)
         report = examine(lab)
@@ -225,6 +229,8 @@ def test_phc2sys_steers_the_system_clock_and_its_zero_error_is_not_believed(kern
         capped = examine(lab)
     assert (failures(healthy), healthy.verdict("time-sync")["result"]) == ({}, "pass")
     assert healthy.of("clock.rate", comm="phc2sys", cause="frequency")
+    assert (failures(cut_short), failures(settling)) == ({}, {})
+    assert cut_short.verdict("clock-rate")["evidence"]["rate_ppb"] > 10_000 * PPM
 
     slew = watched.verdict("clock-rate", result="fail")["evidence"]
     assert (slew["cause"], slew["rate_ppb"]) == ("slewing", -100_000 * PPM)

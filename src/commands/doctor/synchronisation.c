@@ -67,6 +67,33 @@ static void watch_correction(struct clock_rate *rate, const struct rate_mark *fr
 	}
 }
 
+/* Of a daemon that hides its offset, only how soon it lets go of the rate tells how far out it is.
+ */
+static void watch_servo(struct clock_rate *rate, const struct rate_mark *from)
+{
+	int64_t peak_ppb = rate->rate_ppb.value, set_ppb, moved_ns = 0;
+	struct rate_mark now = *from;
+	struct clock_rate watched;
+
+	do {
+		int64_t lead_ns = now.lead_ns;
+
+		now = mark_rate_after(&now, RATE_SPAN_NS);
+		moved_ns += magnitude(now.lead_ns - lead_ns);
+		set_ppb = set_rate_ppb(&now.state.timex);
+		if (magnitude(set_ppb) > magnitude(peak_ppb))
+			peak_ppb = set_ppb;
+	} while (magnitude(set_ppb) > USUAL_RATE_PPB &&
+		 now.raw_ns - from->raw_ns < MOST_WATCHING_NS);
+	watched = rate_between(from, &now, false);
+	rate->rate_ppb = watched.rate_ppb;
+	rate->error_ppb = watched.error_ppb;
+	rate->span_ns = watched.span_ns;
+	rate->set_ppb = watched.set_ppb;
+	rate->peak_ppb = NUM(peak_ppb);
+	rate->moved_ns = NUM(moved_ns);
+}
+
 static void scan_kernel_state(struct host_scan *scan, const struct hash_map *daemons)
 {
 	struct rate_mark from = mark_rate(), to = mark_rate_after(&from, RATE_SPAN_NS);
@@ -75,7 +102,10 @@ static void scan_kernel_state(struct host_scan *scan, const struct hash_map *dae
 
 	infer_setter(&rate, daemons);
 	estimate_remainder(&rate, &to.state, daemons, 0);
-	if (same_text(rate.cause, "tick"))
+	if (same_text(rate.cause, "tick") && hides_its_offset(rate.process.comm) &&
+	    rate_exceeds(&rate, USUAL_RATE_PPB))
+		watch_servo(&rate, &to);
+	else if (same_text(rate.cause, "tick"))
 		watch_correction(&rate, &to, daemons);
 	if (to.state.error)
 		scan_omit(scan, "the NTP state", "adjtimex failed: %s", strerror(to.state.error));

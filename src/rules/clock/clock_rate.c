@@ -16,6 +16,8 @@
 
 /* Later setters are left out. */
 #define MAX_SETTERS 64
+/* linuxptp's servo, as it comes, halves its rate within this if it is under 350 ms out. */
+#define SERVO_HOLD_NS (4 * NSEC_PER_SEC)
 
 enum {
 	MAX_PPM,
@@ -52,6 +54,17 @@ static struct text512 setter_name(const struct clock_rate *rate)
 	return rate->process.comm ? workload_name(&rate->process) : format_text("an unknown actor");
 }
 
+/* Whether a daemon that hides its offset may yet turn out to be correcting a small one. */
+static bool may_settle(const struct clock_rate_state *state, const struct excursion *excursion)
+{
+	const struct clock_rate *last = excursion->last;
+
+	return hides_its_offset(last->process.comm) &&
+	       daemon_of(&state->daemons.records, &last->process) &&
+	       (excursion->length_ns < SERVO_HOLD_NS ||
+		magnitude(last->set_ppb.value) < magnitude(excursion->worst_ppb) / 2);
+}
+
 /* Below the default limit, a correction cannot be told from the frequency that a daemon needs. */
 static bool is_excused(const struct clock_rate_state *state, const struct excursion *excursion)
 {
@@ -60,7 +73,7 @@ static bool is_excused(const struct clock_rate_state *state, const struct excurs
 	bool bounded = !excursion->ongoing || last->remaining_ns.known || !state->measured;
 
 	return limit_ppb(state) >= USUAL_RATE_PPB && is_time_daemon(last->process.comm) &&
-	       bounded &&
+	       (bounded || may_settle(state, excursion)) &&
 	       add_clamped(excursion->moved_ns,
 			   excursion->ongoing ? last->remaining_ns.value : 0) <= max_slew_ns(state);
 }
@@ -235,6 +248,16 @@ static void explain_pass(const struct clock_rate_state *state, struct finding *f
 		     NUM(correction->last ? correction->worst_ppb : state->fastest_ppb));
 }
 
+static void explain_unknown_size(const struct excursion *correction, struct finding *finding)
+{
+	finding->result = RESULT_UNKNOWN;
+	append(&finding->reason, "%s set the clock to %s, for a correction of unknown size.",
+	       process_name(&correction->last->process).text, show_ppm(correction->worst_ppb).text);
+	append(&finding->remedy,
+	       "See whether it ends, with slowpath check --probe clock --duration 15s.");
+	add_evidence(finding, "rate_ppb", NUM(correction->worst_ppb));
+}
+
 static void evaluate(void *context, struct evaluation *evaluation)
 {
 	struct clock_rate_state *state = context;
@@ -247,14 +270,13 @@ static void evaluate(void *context, struct evaluation *evaluation)
 	if (add_failures(state, evaluation))
 		return;
 	finding = add_finding(evaluation, RESULT_PASS, "CLOCK_MONOTONIC");
+	if (state->correction.ongoing && !state->correction.last->remaining_ns.known) {
+		explain_unknown_size(&state->correction, finding);
+		return;
+	}
 	if (!state->measured) {
-		finding->result = state->correction.ongoing ? RESULT_UNKNOWN : RESULT_SKIP;
+		finding->result = RESULT_SKIP;
 		append(&finding->reason, "The clock's rate was not measured.");
-		if (state->correction.ongoing)
-			append(&finding->reason,
-			       " %s set it to %s, for a correction of unknown size.",
-			       process_name(&state->correction.last->process).text,
-			       show_ppm(state->correction.worst_ppb).text);
 		return;
 	}
 	explain_pass(state, finding);
