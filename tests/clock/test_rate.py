@@ -61,6 +61,23 @@ def test_a_daemons_slew_is_excused_by_its_size_however_it_is_sampled():
         assert found["evidence"]["rate_ppb"] == ppm * PPM
 
 
+@pytest.mark.parametrize(
+    ("age", "seen", "cause", "results"),
+    [
+        (60, {}, "tick", ["pass", "pass"]),
+        (450, {}, "tick", ["pass", "unknown"]),
+        (600, {}, "tick", ["unknown", "unknown"]),
+        (600, {"updated_ns": 0}, "tick", ["pass", "pass"]),
+        (600, {}, "pll", ["pass", "pass"]),
+    ],
+)
+def test_a_slow_correction_whose_daemon_may_have_hung_is_no_pass(age, seen, cause, results):
+    report = ntp(0, 400 * MS + age * 500_000, estimated_error_ns=400 * MS, **seen)
+    slew = rate(1, 2000, CHRONYD, inferred=True, remaining_ns=400 * MS, cause=cause)
+    run = judged(running(CHRONYD), report, slew)
+    assert [run.verdict(rule)["result"] for rule in (RULE, "time-sync")] == results
+
+
 def servo(offset_us, seconds):
     """The rates of a PI servo with phc2sys's gains and cap, one a second."""
     integral = 0

@@ -50,8 +50,8 @@ static bool same_settings(const struct timex *a, const struct timex *b)
 }
 
 /* A daemon that hangs in a fast correction leaves an estimate that still seems to explain it. */
-static void watch_correction(struct clock_rate *rate, const struct rate_mark *from,
-			     const struct hash_map *daemons)
+static void watch_correction(struct clock_rate *rate, struct host_ntp *ntp,
+			     const struct rate_mark *from, const struct hash_map *daemons)
 {
 	struct rate_mark now = *from;
 
@@ -61,6 +61,7 @@ static void watch_correction(struct clock_rate *rate, const struct rate_mark *fr
 		rate->remaining_ns = (struct num){ 0 };
 		if (!same_settings(&from->state.timex, &now.state.timex)) {
 			estimate_remainder(rate, &from->state, daemons, 0);
+			ntp->updated_ns = NUM(host_clock_ns(CLOCK_BOOTTIME));
 			return;
 		}
 		estimate_remainder(rate, &from->state, daemons, now.lead_ns - from->lead_ns);
@@ -106,7 +107,7 @@ static void scan_kernel_state(struct host_scan *scan, const struct hash_map *dae
 	    rate_exceeds(&rate, USUAL_RATE_PPB))
 		watch_servo(&rate, &to);
 	else if (same_text(rate.cause, "tick"))
-		watch_correction(&rate, &to, daemons);
+		watch_correction(&rate, &ntp, &to, daemons);
 	if (to.state.error)
 		scan_omit(scan, "the NTP state", "adjtimex failed: %s", strerror(to.state.error));
 	else

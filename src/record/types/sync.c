@@ -2,6 +2,7 @@
 #include "record/types/sync.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "bpf/clock.h"
@@ -97,6 +98,20 @@ bool rate_exceeds(const struct clock_rate *rate, int64_t limit_ppb)
 	       magnitude(rate->peak_ppb.value) > limit_ppb;
 }
 
+int64_t most_moved_unattended_ns(const struct clock_rate *rate, const struct host_ntp *ntp)
+{
+	double most_age_s;
+
+	/* The kernel ends its own slews. */
+	if (!ntp || ntp->updated_ns.known || !rate->inferred.value ||
+	    !same_text(rate->cause, "tick"))
+		return 0;
+	/* The bound starts from no less than the estimate, and then grows. */
+	most_age_s = ((double)ntp->max_error_ns.value - (double)ntp->estimated_error_ns.value) /
+		     KERNEL_SLEW_PPB;
+	return (int64_t)fmin(fmax(0, most_age_s) * fabs((double)rate->set_ppb.value), 9e18);
+}
+
 const char *rate_route(const struct clock_rate *rate)
 {
 	static const char *const routes[][2] = {
@@ -164,7 +179,8 @@ static const struct field ntp_fields[] = {
 	      "1 if a leap second is to be inserted at midnight UTC, -1 if one is to be deleted, and otherwise 0"),
 	FIELD(struct host_ntp, unfounded, 0,
 	      "why the bound proves nothing: `unreported` (ntpd's value from start-up) or `stepped` (systemd-timesyncd's last correction was a step)"),
-	FIELD(struct host_ntp, updated_ns, 0, "when a process was last seen to set the bound"),
+	FIELD(struct host_ntp, updated_ns, 0,
+	      "when a process was last seen to set the bound, or in `doctor` the bound or the rate"),
 	FIELD(struct host_ntp, updated_by, 0, "that process's name"),
 	FIELD(struct host_ntp, update_gap_ns, 0,
 	      "the longest wait between its last 16 updates, once it has made that many"),

@@ -104,6 +104,11 @@ int64_t error_bound_ns(const struct host_ntp *ntp);
 int64_t worst_rate_ppb(const struct clock_rate *rate);
 /* Whether it was beyond this either way, whatever the error of the measurement. */
 bool rate_exceeds(const struct clock_rate *rate, int64_t limit_ppb);
+/*
+ * How far a daemon's rate may have moved the clock since its last report, if the daemon was not
+ * seen at work and so may have hung. Otherwise 0. Takes NULL for ntp.
+ */
+int64_t most_moved_unattended_ns(const struct clock_rate *rate, const struct host_ntp *ntp);
 /* "through the tick" */
 const char *rate_route(const struct clock_rate *rate);
 

@@ -258,6 +258,20 @@ static void explain_unknown_size(const struct excursion *correction, struct find
 	add_evidence(finding, "rate_ppb", NUM(correction->worst_ppb));
 }
 
+static void doubt_if_unattended(const struct clock_rate_state *state, struct finding *finding)
+{
+	int64_t most_ns = most_moved_unattended_ns(state->correction.last, state->ntp);
+
+	if (most_ns <= max_slew_ns(state))
+		return;
+	finding->result = RESULT_UNKNOWN;
+	append(&finding->reason,
+	       " But it was not seen at work, and if it has hung, the clock has moved by up to %s since its last report.",
+	       show_duration(most_ns).text);
+	append(&finding->remedy,
+	       "See whether the correction ends, with slowpath check --probe clock --duration 2m.");
+}
+
 static void evaluate(void *context, struct evaluation *evaluation)
 {
 	struct clock_rate_state *state = context;
@@ -282,6 +296,8 @@ static void evaluate(void *context, struct evaluation *evaluation)
 	explain_pass(state, finding);
 	if (lost) {
 		doubt_finding(finding, lost);
+	} else if (state->correction.ongoing) {
+		doubt_if_unattended(state, finding);
 	} else if (!state->conclusive && !state->correction.last) {
 		finding->result = RESULT_UNKNOWN;
 		append(&finding->reason, " But it was measured only to within %s ppm.",

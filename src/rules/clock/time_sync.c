@@ -214,11 +214,15 @@ static bool check_steps(const struct time_sync_state *state, const struct keeper
 }
 
 /* The kernel widens the bound by 500 ppm, however fast the clock really runs away. */
-static void doubt_if_running_away(const struct clock_rate *rate, struct finding *finding)
+static void doubt_if_running_away(const struct clock_rate *rate, const struct host_ntp *ntp,
+				  struct finding *finding)
 {
-	if (finding->result != RESULT_PASS || !is_bent(rate) ||
-	    (is_time_daemon(rate->process.comm) &&
-	     (rate->remaining_ns.known || !rate->inferred.value)))
+	if (finding->result != RESULT_PASS || !is_bent(rate))
+		return;
+	/* A correction that runs on is as far out as it began once it has gone twice its length. */
+	if (is_time_daemon(rate->process.comm) &&
+	    (rate->remaining_ns.known || !rate->inferred.value) &&
+	    most_moved_unattended_ns(rate, ntp) / 2 <= ntp->estimated_error_ns.value)
 		return;
 	conclude(finding, RESULT_UNKNOWN, "rate");
 	append(&finding->reason,
@@ -355,7 +359,7 @@ static struct finding *check_daemon(struct time_sync_state *state, struct evalua
 		 !check_unsynchronised(state, &keeper, finding) &&
 		 !check_hidden_slew(state, finding))
 		check_bound(state, &keeper, finding, evaluation_end_ns(evaluation));
-	doubt_if_running_away(state->rate, finding);
+	doubt_if_running_away(state->rate, state->ntp, finding);
 	return finding;
 }
 
