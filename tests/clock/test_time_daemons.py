@@ -78,7 +78,8 @@ def test_ntpd_fails_nothing_from_its_start_to_its_steady_state():
 @one_kernel
 def test_chronyd_slews_an_hour_away_at_8_percent(lab):
     lab.run(daemon.server() + daemon.chronyd("rtcsync") + daemon.synchronised())
-    script = "date -s '+1 hour' >/dev/null\n" + daemon.logged("chronyd", "wrong by") + "sleep 2"
+    step = daemon.between_replies("date -s '+1 hour'\n")
+    script = step + daemon.logged("chronyd", "wrong by") + "sleep 2"
     watched = live.check(lab, script, CLOCK).verdict("clock-rate", result="fail")
     assert watched["evidence"]["remaining_ns"] == pytest.approx(3600 * SECOND, rel=0.01)
     assert "by chronyd (pid" in watched["reason"] and re.search("about 1[12] h", watched["reason"])
@@ -128,16 +129,8 @@ def test_timesyncd_steps_a_clock_that_gains_7_percent(lab):
 @one_kernel
 def test_a_step_that_cures_a_pause_and_one_that_undoes_an_agents(lab):
     lab.run(daemon.server(jump_ms=4200) + daemon.chronyd(STEPS_AT_ANY_TIME) + daemon.synchronised())
-    # From replies before and after the jump together, chronyd would infer any offset and rate.
-    pause = (
-        daemon.chronyc("offline")
-        + "sleep 0.5\n"
-        + daemon.JUMP
-        + daemon.chronyc("-m 'reset sources' online")
-    )
-    run = live.check(
-        lab, f"({pause}) >/dev/null\n" + daemon.logged("chronyd", "was stepped"), CLOCK
-    )
+    pause = daemon.between_replies(daemon.JUMP)
+    run = live.check(lab, pause + daemon.logged("chronyd", "was stepped"), CLOCK)
     verdict = run.verdict("clock-steps", result="fail", subject="CLOCK_REALTIME")
     assert verdict["evidence"]["delta_ns"] == pytest.approx(4200 * MS, rel=0.02)
     assert "s behind its time source, and the step cured it" in verdict["reason"]

@@ -61,6 +61,12 @@ def chronyc(command, name="chronyd"):
     return f"{chrony('usr/bin/chronyc')} -h /run/{name}/socket {command}\n"
 
 
+def between_replies(jump):
+    """From replies before and after a jump together, chronyd would infer any offset and rate."""
+    resume = chronyc("-m 'reset sources' online")
+    return f"({chronyc('offline')}sleep 0.5\n{jump}{resume}) >/dev/null\n"
+
+
 def synchronised(name="chronyd", within=0.001):
     """Wait until chronyd has a source, and less than this many seconds left to correct."""
     return (
